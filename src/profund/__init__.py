@@ -1,0 +1,1 @@
+"""Protein function and membrane type from sequence."""

@@ -1,0 +1,1 @@
+"""Numeric descriptions of proteins, computed from the sequence alone."""

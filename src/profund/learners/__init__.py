@@ -1,0 +1,1 @@
+"""Rules that turn features into classes."""

@@ -1,0 +1,1 @@
+"""Domain libraries: reading, building and fetching them."""

@@ -1,0 +1,1 @@
+"""The search engine: an exhaustive gapless filter, then exact rescoring of what passes."""
