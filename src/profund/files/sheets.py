@@ -17,6 +17,7 @@ MAX_BYTES = 300_000_000
 MAX_ROWS = 5_000_000
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Nearly any bytes pass for the last.
 _SAMPLE_LINES = 200
 
 logger = logging.getLogger(__name__)
@@ -78,8 +79,9 @@ def _tidy(numbered: Iterable[tuple[int, Iterable[str | None]]]) -> Iterator[Row]
 def _text_rows(data: bytes, name: str) -> list[Row]:
     from charset_normalizer import from_bytes
 
-    # Ids and sequences are not prose, so no encoding is ruled out for giving odd-looking text.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    # Ids and labels are not prose, so how odd the text looks must neither rule out nor rank.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise DataError(f"{name}: not a workbook, nor text in UTF-8, UTF-16 or Windows-1252")
     text = io.StringIO(str(match), newline=None)

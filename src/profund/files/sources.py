@@ -108,7 +108,8 @@ def _from_object(record: object, number: int) -> Protein:
             return Protein.parse(str(id), _as_text(sequence, number))
         case _ if hasattr(record, "id") and hasattr(record, "seq"):
             # Biopython repeats the id at the start of the description.
-            description = getattr(record, "description", "").removeprefix(f"{record.id} ")
+            title = f"{getattr(record, 'description', '')} "
+            description = title.removeprefix(f"{record.id} ").strip()
             return Protein.parse(str(record.id), _as_text(record.seq, number), description)
     raise DataError(
         f"{IN_MEMORY}: record {number} is of type {type(record).__name__}, not a sequence, "

@@ -30,7 +30,7 @@ _DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
 def input_name(path: FilePath) -> str:
     """What messages call an input."""
-    return "standard input" if path == "-" or path == Path("-") else os.fspath(path)
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
 def format_suffix(path: FilePath | None) -> str:
