@@ -57,6 +57,17 @@ def test_the_jackknife_equals_refitting_amid_copies_and_contradictions(vectors, 
     assert np.array_equal(svm.jackknife(examples).values, Learner.jackknife(svm, examples).values)
 
 
+@pytest.mark.parametrize("seed", [52, 96, 125, 164, 180, 226, 290])
+def test_rounding_does_not_pin_an_intercept_that_no_free_vector_decides(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(3, 12)
+    labels = rng.integers(1, 8, size)[:, None] & [1, 2, 4]
+    examples = examples_of(labels, domains=sparse.csr_array(rng.choice([0, 0, 1, 3], (size, 3))))
+    kernel, c = rng.choice(["rbf", "linear", "polynomial"]), rng.choice([0.1, 1, 1000])
+    svm = Svm(kernel, c, abstain=bool(seed % 2))
+    assert np.array_equal(svm.jackknife(examples).values, Learner.jackknife(svm, examples).values)
+
+
 def test_a_protein_midway_between_two_classes_splits_the_vote():
     predictor = Svm().fit(examples_of(np.eye(2), domains=sparse.csr_array(np.eye(2, 3))))
     scores = predictor.score({"domains": sparse.csr_array([[0, 0, 1], [1, 1, 0], [0, 1, 0]])})

@@ -66,7 +66,7 @@ def _optimise(
     Stops early once the vote on the `watched` vector, if there is one, is settled. Pairs are
     chosen by their second-order gain, as in Fan, Chen & Lin (2005).
     """
-    size = len(beta)
+    size, scale = len(beta), np.abs(beta).max()
     rising, falling = np.empty(size), np.empty(size)
     for k in range(size):
         rising[k], falling[k] = _slope(boxes, beta, k, 1), _slope(boxes, beta, k, -1)
@@ -91,8 +91,9 @@ def _optimise(
 
         step = min(step, _room(boxes, beta, up, 1), _room(boxes, beta, down, -1))
         before = beta[up], beta[down]
+        scale = max(scale, abs(beta[up]) + step, abs(beta[down]) + step)
         for k, change in ((up, step), (down, -step)):
-            _move(gram, boxes, beta, outputs, k, change)
+            _move(gram, boxes, beta, outputs, k, change, scale)
             rising[k], falling[k] = _slope(boxes, beta, k, 1), _slope(boxes, beta, k, -1)
         if (beta[up], beta[down]) == before:  # the limit of floating point
             return intercept
@@ -105,11 +106,10 @@ def _restore_feasibility(
 ) -> None:
     """Put a coefficient back in its box, and hand the excess to those that gain most by it."""
     inside = min(max(beta[vector], boxes[vector, 0]), boxes[vector, 1])
-    excess = beta[vector] - inside
-    outputs -= excess * gram[vector]
-    beta[vector] = inside
+    excess, scale = beta[vector] - inside, np.abs(beta).max()
+    _move(gram, boxes, beta, outputs, vector, -excess, scale)
     sign, left = (1 if excess > 0 else -1), abs(excess)
-    while left > 0:
+    while left > _FLAT * scale:
         gains = np.array(
             [sign * (_slope(boxes, beta, k, sign) - outputs[k]) for k in range(len(beta))]
         )
@@ -117,7 +117,7 @@ def _restore_feasibility(
         step = min(left, _room(boxes, beta, taker, sign))
         if step == 0:  # only rounding error is left
             return
-        _move(gram, boxes, beta, outputs, taker, sign * step)
+        _move(gram, boxes, beta, outputs, taker, sign * step, scale)
         left -= step
 
 
@@ -144,11 +144,13 @@ def _slope(boxes: Floats, beta: Floats, k: int, sign: int) -> float:
 
 @njit(cache=True, nogil=True)
 def _move(
-    gram: Floats, boxes: Floats, beta: Floats, outputs: Floats, k: int, change: float
+    gram: Floats, boxes: Floats, beta: Floats, outputs: Floats, k: int, change: float, scale: float
 ) -> None:
-    corner = _corner(boxes, beta, k, 1 if change > 0 else -1)
-    # A coefficient left a rounding error short of a corner would pin the intercept.
-    reached = abs(beta[k] + change - corner) <= _FLAT * max(abs(beta[k]), abs(corner))
-    beta[k] = corner if reached else beta[k] + change
+    """Change one coefficient. `scale` is the largest that any has been, which bounds rounding."""
+    beta[k] += change
+    # A coefficient left a rounding error from a corner would count as free, and pin the intercept.
+    for corner in (boxes[k, 0], boxes[k, 0] + boxes[k, 1], boxes[k, 1]):
+        if abs(beta[k] - corner) <= _FLAT * scale:
+            beta[k] = corner
     for other in range(len(outputs)):
         outputs[other] += change * gram[k, other]
