@@ -104,7 +104,7 @@ def measure(
     rates = {name: float(rate[0]) for name, rate in outcomes.rates(np.ones((1, n))).items()}
     covered = outcomes.covered
     values = np.where(covered[:, None], scores.values, -np.inf)
-    confidence, correct = values[covered].max(axis=1), outcomes.correct[covered]
+    confidence, correct = values[covered, outcomes.best[covered]], outcomes.correct[covered]
     reliability = curves.reliability(confidence, correct) if calibrated else ()
     steps = np.arange(1, COVERAGE_STEPS + 1) / COVERAGE_STEPS
     published = _surest(confidence, correct, n, np.array([PUBLISHED_COVERAGE]))

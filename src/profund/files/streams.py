@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO, TypeAlias
@@ -90,7 +90,7 @@ def atomic_output(path: FilePath | None, *, inputs: Iterable[object] = ()) -> It
     `None` and `-` are standard output; devices and pipes are written directly. A path that cannot
     be written, or that is one of the paths among `inputs`, fails on entry, before any work.
     """
-    if path is None or os.fspath(path) in ("-", "/dev/stdout"):
+    if path is None or _is_standard_output(path):
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -100,12 +100,36 @@ def atomic_output(path: FilePath | None, *, inputs: Iterable[object] = ()) -> It
     with _failing_as(failure):
         if target.is_file() and any(_is_same_file(target, source) for source in inputs):
             raise UsageError(f"{target}: the output would overwrite an input")
-        special = target.parent in _DESCRIPTOR_FOLDERS or (target.exists() and not target.is_file())
+    special = _is_special(target)
     with (
         _writing(target, "w", failure) if special else _replacing(target, failure) as file,
         _compressing(file, target.suffix.lower()) as stream,
     ):
         yield stream
+
+
+def check_outputs(*paths: FilePath | None, inputs: Iterable[object] = ()) -> None:
+    """Fail now as `atomic_output` would after the work, or if two outputs are one file."""
+    files = [Path(path) for path in paths if path is not None and not _is_standard_output(path)]
+    files = [file for file in files if not _is_special(file) or file.is_dir()]
+    if len({os.path.realpath(file) for file in files}) < len(files):
+        raise UsageError("two outputs have the same path")
+    for file in files:
+        with suppress(_Rehearsal), atomic_output(file, inputs=inputs):
+            raise _Rehearsal
+
+
+class _Rehearsal(Exception):
+    """Abandons an output before it replaces anything."""
+
+
+def _is_standard_output(path: FilePath) -> bool:
+    return os.fspath(path) in ("-", "/dev/stdout")
+
+
+def _is_special(path: Path) -> bool:
+    with _failing_as(f"{path}: cannot write"):
+        return path.parent in _DESCRIPTOR_FOLDERS or (path.exists() and not path.is_file())
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from profund.arrays import Array, Bools, Floats, Ints
+from profund.arrays import Array, Bools, Floats, Ints, Sparse
 from profund.features.table import Features, Kind, select
 
 
@@ -39,6 +39,8 @@ class Scores:
     """Why a protein gets no call, or "" where it gets one: an array of `str` objects."""
     neighbours: Ints | None = None
     """(proteins, classes). The training row behind each value, or -1, where the rule has one."""
+    best: Ints | None = None
+    """Each protein's best class, where a hierarchy has chosen one that may not be the highest."""
 
     @classmethod
     def of(cls, values: Floats, *, no_call: str = "", neighbours: Ints | None = None) -> Self:
@@ -59,6 +61,17 @@ class Scores:
         return self.reasons == ""
 
 
+@dataclass(frozen=True)
+class Contributions:
+    """What each protein's score for one class is made of. The four parts add up to it."""
+
+    baseline: Floats
+    domains: Sparse
+    """(proteins, families)."""
+    homologues: Floats
+    embedding: Floats
+
+
 class Predictor(ABC):
     """What a learner has learned.
 
@@ -69,6 +82,10 @@ class Predictor(ABC):
     @abstractmethod
     def score(self, features: Features) -> Scores:
         """Score proteins, each regardless of the others."""
+
+    def explain(self, features: Features, classes: Ints) -> Contributions | None:
+        """The parts of each protein's score for its entry in `classes`, if scores are sums."""
+        return None
 
 
 class Learner(ABC):

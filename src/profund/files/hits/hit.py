@@ -31,13 +31,18 @@ Lines: TypeAlias = Iterable[tuple[int, str]]
 """The lines that are not blank, each with its number."""
 
 
+def unversioned(family: str) -> str:
+    """A Pfam accession without its version, which changes between releases."""
+    return _PFAM_VERSION.sub(r"\1", family)
+
+
 def parse_hit(
     family: str, name: str = "", score: str = "", evalue: str = "", start: str = "", end: str = ""
 ) -> Hit:
     """A hit from the text of its cells. A `ValueError` says which is wrong."""
     if not family:
         raise ValueError("the family is missing")
-    family = _PFAM_VERSION.sub(r"\1", family)
+    family = unversioned(family)
     return Hit(
         family,
         family if name in ("", "-") else name,

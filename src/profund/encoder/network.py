@@ -1,0 +1,39 @@
+"""Running ESM-2 on the CPU.
+
+Each call takes one protein on one thread. There is no padding, and the int8 scales depend on that
+protein alone, so a result never depends on its batch.
+"""
+
+import os
+from collections.abc import Sequence
+
+from profund.arrays import Floats, Ints
+from profund.encoder.attention import attend, rotations
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
+
+import onnxruntime
+
+
+class Network:
+    def __init__(self, stages: Sequence[bytes], *, width: int, heads: int, positions: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # each stage would keep an arena of its own
+        options.enable_mem_pattern = False  # nor does a plan for one length suit the next
+        self._stages = [
+            onnxruntime.InferenceSession(stage, options, providers=["CPUExecutionProvider"])
+            for stage in stages
+        ]
+        self._heads = heads
+        self._turns = rotations(positions, width, heads)
+
+    def __call__(self, tokens: Ints) -> list[Floats]:
+        """The (tokens, width) state after each layer. Only the last is normalised."""
+        outputs = self._stages[0].run(None, {"tokens": tokens})
+        states = []
+        for stage in self._stages[1:]:
+            attended = attend(outputs[1], self._turns, self._heads)
+            outputs = stage.run(None, {"state": outputs[0], "attended": attended})
+            states.append(outputs[0])
+        return states

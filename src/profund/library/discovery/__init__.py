@@ -1,0 +1,1 @@
+"""Discovering domain families in plain proteins."""

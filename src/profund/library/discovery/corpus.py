@@ -1,0 +1,55 @@
+"""The proteins in which families are sought."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from profund.arrays import Bools, Ints
+from profund.library.discovery.plain_regions import coiled_coils, membrane_helices
+from profund.library.discovery.relations import Relations
+from profund.residues import UNKNOWN, Packed, pack
+from profund.search.scoring import mask_low_complexity
+
+_CLOSE_IDENTITY, _CLOSE_COVERAGE = 0.38, 0.85
+
+
+class Corpus:
+    """Proteins keep their row numbers. Only the `diverse` ones are searched, and found families."""
+
+    def __init__(self, sequences: Sequence[str], relations: Relations) -> None:
+        self.relations = relations
+        present = relations.weights > 0
+        self.proteins = pack(
+            [s * keep for s, keep in zip(sequences, present.tolist(), strict=True)]
+        )
+        self.codes, self.starts = self.proteins
+        self.lengths = np.diff(self.starts)
+        self.masked = mask_low_complexity(self.proteins)
+        self.masked[coiled_coils(self.codes)] = UNKNOWN
+        self.telling: Bools = (self.masked != UNKNOWN) & ~membrane_helices(self.codes)
+        self.weights = self._thin()
+        self.diverse = np.flatnonzero(self.weights)
+        codes = np.concatenate([self.masked[self.span(row)] for row in self.diverse])
+        self.searched = Packed(codes, np.cumsum([0, *self.lengths[self.diverse]]))
+
+    def span(self, protein: int, start: int = 0, end: int | None = None) -> slice:
+        """Where a protein, or a part of it, lies in the arrays that have an item for each residue."""
+        first = self.starts[protein]
+        return slice(first + start, self.starts[protein + 1] if end is None else first + end)
+
+    def _thin(self) -> Ints:
+        """Weights, after each protein has absorbed the close relatives that it wholly matches."""
+        weights = self.relations.weights.copy()
+        undecided = weights > 0
+        for row in np.argsort(-weights, kind="stable")[: undecided.sum()].tolist():
+            if undecided[row]:
+                undecided[row] = False
+                matches = self.relations.of(row)
+                others, covered = matches["target"], matches["target_end"] - matches["target_start"]
+                close = matches["identical"] >= _CLOSE_IDENTITY * covered
+                close = others[
+                    close & (covered >= _CLOSE_COVERAGE * self.lengths[others]) & undecided[others]
+                ]
+                weights[row] += weights[close].sum()
+                weights[close], undecided[close] = 0, False
+        return weights
