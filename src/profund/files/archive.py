@@ -9,6 +9,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
+from tokenize import TokenError
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -24,6 +25,7 @@ MAX_BYTES = 4 << 30
 
 _MANIFEST, _MAX_MANIFEST_BYTES = "manifest.json", 256 << 20
 _FAULTS = (ValueError, TypeError, LookupError, EOFError, OSError, RuntimeError, MemoryError)
+_PARSER_FAULTS = (zipfile.BadZipFile, zlib.error, SyntaxError, TokenError)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,15 +56,18 @@ class Format:
                 with member(f"{number}.npy") as file:
                     write_array(file, np.asarray(array, order="C"), allow_pickle=False)
 
-    def read(self, path: FilePath) -> Any:
+    def read(self, path: FilePath, expected: type = object) -> Any:
         try:
             with zipfile.ZipFile(path) as archive:
-                return self._read(archive, path)
+                content = self._read(archive, path)
+            if not isinstance(content, expected):
+                raise TypeError(f"it holds a {type(content).__name__}")
+            return content
         except DataError:
             raise
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise DataError(f"{path}: cannot read: {error.strerror}") from error
-        except (zipfile.BadZipFile, zlib.error, *_FAULTS) as error:
+        except (*_PARSER_FAULTS, *_FAULTS) as error:
             raise DataError(f"{path}: damaged, or not a {self._tag} ({error})") from error
 
     @property
@@ -107,7 +112,10 @@ def _restore(value: Any, archive: zipfile.ZipFile, types: Mapping[str, type]) ->
     match value:
         case {"array": name}:
             with archive.open(name) as file:
-                return read_array(file, allow_pickle=False)
+                array = read_array(file, allow_pickle=False)
+                if file.read(1):  # zipfile checks the CRC only on reaching the end
+                    raise ValueError(f"{name} is longer than its header says")
+                return array
         case {"sparse": parts}:
             *arrays, shape = _restore(parts, archive, types)
             matrix = sparse.csr_array(tuple(arrays), shape=shape)
