@@ -24,6 +24,8 @@ CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, checksum INTEGER, val
 """
 _LOCK_SECONDS = 10
 _EVICTED_AT_ONCE = 200
+# Damage to the schema shows as a plain error, or as a message that is not text.
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 logger = logging.getLogger(__name__)
 
@@ -93,14 +95,14 @@ class FeatureCache:
     def _tolerating_failure(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             if not self._warned:
                 logger.warning(
                     "going on without the feature cache in %s: %s", self.path.parent, error
                 )
             self._warned = True
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            if code in _DAMAGED or isinstance(error, UnicodeDecodeError):
                 with suppress(OSError):
                     self.clear()
             elif code == sqlite3.SQLITE_BUSY:  # a lock that nobody frees must not stall every step
