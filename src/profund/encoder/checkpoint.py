@@ -27,6 +27,12 @@ class Checkpoint:
     layers: int
     weights: Mapping[str, Floats]
 
+    def __post_init__(self) -> None:
+        # Attention takes a head's columns four at a time, and checks no bounds.
+        table = self.weights["embeddings.word_embeddings.weight"]
+        if self.heads < 1 or self.width % (4 * self.heads) or table.shape[1:] != (self.width,):
+            raise ValueError(f"the sizes in {CONFIG} do not fit ESM-2 or these weights")
+
     def checksum(self) -> str:
         """Depends on the weights alone, so that any copy of a model is the same encoder."""
         digest = hashlib.sha256()
@@ -48,7 +54,9 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         }
         sizes = (config[k] for k in ("hidden_size", "num_attention_heads", "num_hidden_layers"))
         return Checkpoint(*sizes, weights=weights)  # type: ignore[misc]
-    except (OSError, json.JSONDecodeError, KeyError, TypeError, SafetensorError) as error:
+    except DataError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
         raise DataError(f"cannot read the encoder in {folder}: {error}") from error
 
 
