@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scoring_matrices import ScoringMatrix
+from scoring_matrices import ScoringMatrix  # type: ignore[attr-defined]
 
 from profund.arrays import Floats, Ints
 from profund.proteins import ALPHABET, AMINO_ACIDS
