@@ -1,1 +1,9 @@
-"""Protein function and membrane type from sequence."""
+"""Protein function and membrane type from sequence, with probabilities and evidence.
+
+Each name is imported on first use, so that the command line starts at once.
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -29,6 +29,10 @@ class Dataset:
         """Whether any protein is in several classes."""
         return bool((self.labels.sum(axis=1) > 1).any())
 
+    def only(self, *splits: str) -> "Dataset":
+        """The proteins of some splits."""
+        return self.take(np.isin(self.splits or [""] * len(self), splits))
+
     def take(self, rows: Sequence[int] | Ints | Bools) -> "Dataset":
         """The proteins at some row numbers, or under a mask. Every class keeps its column."""
         chosen = np.arange(len(self))[np.asarray(rows) if len(rows) else []]

@@ -6,7 +6,10 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 BUNDLED = Path(__file__).with_name("data")
-"""The built-in models and library, and the example proteins."""
+"""The built-in models and library."""
+EXAMPLE_PROTEINS = BUNDLED / "example.faa"
+CHECKPOINTS = "checkpoints"
+"""The folder in the cache where discovery keeps its state."""
 
 
 def cache_folder(*parts: str) -> Path:

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -72,6 +73,21 @@ class Protein:
         if known > _MAX_AMBIGUOUS_LENGTH and looks_like_nucleotides(self.sequence):
             return "looks like DNA or RNA"
         return ""
+
+
+def batches(proteins: Iterable[Protein], residues: int) -> Iterator[list[Protein]]:
+    """The proteins in order, in lists of at most `residues` (or one longer protein)."""
+    batch: list[Protein] = []
+    size = 0
+    for protein in proteins:
+        cost = max(len(protein.sequence), MIN_LENGTH)  # Empty records take memory too.
+        if batch and size + cost > residues:
+            yield batch
+            batch, size = [], 0
+        batch.append(protein)
+        size += cost
+    if batch:
+        yield batch
 
 
 def looks_like_nucleotides(sequence: str) -> bool:

@@ -1,8 +1,11 @@
 """How work is run. Nothing here changes a result."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -10,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from profund.errors import UsageError
 from profund.features.batch import Batch, Source
 from profund.features.cache import FeatureCache
+from profund.folders import CHECKPOINTS, cache_folder, make_private
 from profund.progress import showing
 from profund.proteins import Protein
 from profund.workers import Workers, usable_cores
@@ -38,6 +42,10 @@ class Runtime:
     """Whether features are kept between runs."""
     progress: bool = False
     """Whether to show progress on standard error."""
+    device: str = "cpu"
+    """Where the encoder runs."""
+    scheduler: str | None = None
+    """The address of a Dask cluster to run on."""
 
     def __post_init__(self) -> None:
         if self.threads is not None and self.threads < 1:
@@ -49,6 +57,16 @@ class Runtime:
         display = showing(title) if self.progress else nullcontext(lambda step: None)
         with threadpool_limits(threads), display as advance:
             yield Workers(threads, advance)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for a long job's checkpoints: in the cache, unless that is off or unusable."""
+        folder = cache_folder(CHECKPOINTS)
+        with suppress(OSError):
+            if self.cache:
+                make_private(folder)
+        with TemporaryDirectory() as fallback:
+            yield folder if self.cache and os.access(folder, os.W_OK) else Path(fallback)
 
     def run(
         self, title: str, step: Step[Result], batches: Iterable[Sequence[Protein]], residues: int

@@ -16,9 +16,6 @@ ONE = Workers(1)
 FAMILIES = synthetic.ancestors(np.random.default_rng(1), 5)
 CHAINS = synthetic.chains(np.random.default_rng(2), FAMILIES, 90, identity=0.65)
 SEQUENCES = [chain.sequence for chain in CHAINS]
-FLANK_FAMILIES = pytest.mark.xfail(
-    reason="flanks that an alignment overran become families", strict=True
-)
 
 
 def discover(sequences, work, workers=ONE, **options):
@@ -51,7 +48,6 @@ def test_discovery_splits_proteins_at_their_domain_borders(discovered):
     assert_one_family_for_each_ancestor(discovered)
 
 
-@FLANK_FAMILIES
 def test_each_family_recurs(discovered):
     assert np.bincount(search(discovered, SEQUENCES)["family"]).min() >= 3
 
@@ -118,9 +114,9 @@ PLAIN_REGIONS = {
     [
         "nothing",
         "low complexity",
-        pytest.param("coiled coil", marks=FLANK_FAMILIES),
-        pytest.param("membrane helix", marks=FLANK_FAMILIES),
-        pytest.param("membrane hairpin", marks=FLANK_FAMILIES),
+        "coiled coil",
+        "membrane helix",
+        "membrane hairpin",
     ],
 )
 def test_plain_regions_found_no_family_even_when_they_recur(rng, tmp_path, kind):

@@ -45,7 +45,7 @@ class Clustering:
         )
 
 
-def reduce(identity: Sparse, limit: float) -> Ints:
+def reduce(identity: Sparse, limit: float | np.float32) -> Ints:
     """Rows to keep, in order, so that no two exceed `limit` and no other row could be added.
 
     The largest such set is NP-hard to find. Keeping the protein with the fewest remaining
@@ -73,7 +73,7 @@ def reduce(identity: Sparse, limit: float) -> Ints:
     return np.flatnonzero(kept)
 
 
-def cluster(identity: Sparse, limit: float, *, largest: int) -> Clustering:
+def cluster(identity: Sparse, limit: float | np.float32, *, largest: int) -> Clustering:
     """Join proteins above `limit`, cutting the weakest links of a cluster larger than `largest`."""
     links = sparse.triu(_links(identity, limit), format="coo")
     _, numbers = connected_components(links, directed=False)
@@ -129,7 +129,7 @@ def highest_identity(identity: Sparse, groups: Ints) -> float:
     return float(nearest_identity(identity, groups).max(initial=0))
 
 
-def _links(identity: Sparse, limit: float) -> Sparse:
+def _links(identity: Sparse, limit: float | np.float32) -> Sparse:
     """The pairs of different proteins above `limit`, in coordinate format."""
     pairs = identity.tocoo()
     linked = (pairs.data > limit) & (pairs.row != pairs.col)

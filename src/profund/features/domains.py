@@ -10,6 +10,7 @@ import numpy as np
 from profund.arrays import Array, Sparse
 from profund.features.table import sparse_rows
 from profund.library.base import Cutoff, Library
+from profund.predictions import Domain
 from profund.search.domains import HIT
 from profund.search.scoring import raw_score
 from profund.workers import Workers
@@ -57,6 +58,19 @@ class DomainSearch:
         ends = np.searchsorted(hits["protein"], np.arange(1, len(sequences)))
         hits["protein"] = 0  # a cached record must not depend on its batch
         return np.split(hits, ends)
+
+    def named(self, hits: Array) -> tuple[Domain, ...]:
+        accessions, names = self.library.families.accessions, self.library.families.names
+        return tuple(
+            Domain(accessions[family], names[family], start or None, end or None, score, evalue)
+            for _, family, start, end, score, evalue in hits.tolist()
+        )
+
+    def placed(self, hits: Array, *, overlaps: bool = False) -> tuple[Domain, ...]:
+        """One protein's domains along its chain. With `overlaps`, the losers within a clan too."""
+        if overlaps:
+            return self.named(np.sort(hits[hits["end"] > 0], order="start"))
+        return self.named(self.library.resolve(hits))
 
     def vectors(self, hits: Sequence[Array]) -> Sparse:
         """Each family's best score."""

@@ -102,6 +102,13 @@ class Featuriser:
                 assert self.embedder
                 return [f"e{i + 1}" for i in range(self.embedder.encoder.width)]
 
+    def family_names(self) -> Sequence[str]:
+        if self.domains:
+            return self.domains.library.families.names
+        assert self.hits
+        names = {hit.family: hit.name for hits in self.hits.hits.values() for hit in hits}
+        return [names.get(family, family) for family in self.recipe.families]
+
     def _compute(self, kind: Kind, batch: Batch) -> Floats | Sparse:
         settings = self.recipe.representation
         match kind:

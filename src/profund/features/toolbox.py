@@ -32,6 +32,7 @@ class Toolbox:
     encoder: FilePath | None = None
     exhaustive: bool = False
     threads: int | None = None
+    device: str = "cpu"
     _libraries: dict[str, Library] = field(default_factory=dict)
     _embedders: dict[str, Embedder] = field(default_factory=dict)
 
@@ -58,13 +59,13 @@ class Toolbox:
     def embedder(self, name: FilePath = DEFAULT_ENCODER) -> Embedder:
         name = str(self.encoder or name)
         if name not in self._embedders:
-            self._embedders[name] = Embedder(load_encoder(name))
+            self._embedders[name] = Embedder(load_encoder(name), self.device)
         return self._embedders[name]
 
     def for_training(
         self, kinds: Sequence[Kind], representation: Representation, proteins: Sequence[Protein]
     ) -> Featuriser:
-        """A new recipe, in which `proteins` are the reference and decide a table's families."""
+        """A new recipe, in which `proteins` decide the families of a table of hits."""
         if self.library is not None and self.hits is not None:
             raise UsageError("domains come from either a library or a table of hits, not both")
         encoder = library = None
@@ -76,8 +77,7 @@ class Toolbox:
             library = Stamp(lasting_name(self.library or BUILTIN), checksum)
         if "embedding" in kinds:
             encoder = Stamp(self.embedder().encoder.name, self.embedder().encoder.checksum)
-        reference = tuple(p.sequence for p in proteins) if "homologues" in kinds else ()
-        recipe = Recipe(tuple(kinds), representation, encoder, library, families, reference)
+        recipe = Recipe(tuple(kinds), representation, encoder, library, families)
         return self.for_recipe(recipe, "the method")
 
     def for_recipe(self, recipe: Recipe, owner: str) -> Featuriser:

@@ -11,7 +11,7 @@ from profund.files.columns import ID_NAMES, SEQUENCE_NAMES, Column, Table
 from profund.files.fasta import is_fasta, parse_fasta, refuse_nucleotides
 from profund.files.sheets import read_rows
 from profund.files.streams import FilePath, input_name, open_binary
-from profund.proteins import MIN_LENGTH, Protein
+from profund.proteins import Protein, batches
 
 IN_MEMORY = "the proteins"
 """What messages call proteins that came from no file."""
@@ -157,22 +157,16 @@ class ProteinSpool:
             ) from error
 
     def batches(self, residues: int) -> Iterator[list[Protein]]:
-        """The proteins in order, in lists of at most `residues` (or one longer protein)."""
-        batch: list[Protein] = []
-        size = 0
-        self._file.seek(0)
-        while line := self._file.readline():
-            protein = Protein(*json.loads(line))
-            cost = max(len(protein.sequence), MIN_LENGTH)  # Empty records take memory too.
-            if batch and size + cost > residues:
-                position = self._file.tell()
-                yield batch
-                self._file.seek(position)  # Another pass may have moved it meanwhile.
-                batch, size = [], 0
-            batch.append(protein)
-            size += cost
-        if batch:
-            yield batch
+        return batches(self._proteins(), residues)
+
+    def _proteins(self) -> Iterator[Protein]:
+        position = 0
+        while True:
+            self._file.seek(position)  # Another pass may have moved it meanwhile.
+            if not (line := self._file.readline()):
+                return
+            position += len(line)
+            yield Protein(*json.loads(line))
 
     def __enter__(self) -> Self:
         return self

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -54,7 +54,10 @@ class Scores:
         order = np.argsort(np.concatenate([rows for rows, _ in parts]))
         values = np.concatenate([part.values for _, part in parts])
         reasons = np.concatenate([part.reasons for _, part in parts])
-        return cls(values[order], reasons[order])
+        best = [part.best for _, part in parts if part.best is not None]
+        return cls(
+            values[order], reasons[order], best=np.concatenate(best)[order] if best else None
+        )
 
     @property
     def covered(self) -> Bools:
@@ -91,8 +94,10 @@ class Predictor(ABC):
 class Learner(ABC):
     """A method's rule and the features that it reads. Subclasses are frozen dataclasses."""
 
-    calibrated: ClassVar[bool] = False
-    """Whether the scores are probabilities."""
+    @property
+    def calibrated(self) -> bool:
+        """Whether the scores are probabilities."""
+        return False
 
     @property
     @abstractmethod

@@ -120,10 +120,7 @@ def _find(folder: Path, name: str) -> Path | None:
 
 def _prepare(profiles: Path, clans: dict[str, str]) -> Library:
     logger.info("Preparing the profiles for search")
-    try:
-        library = read_library(profiles, Workers(1))
-    except DataError as error:  # Some of HMMER's messages hold a line end.
-        raise DataError(" ".join(str(error).splitlines())) from error
+    library = read_library(profiles, Workers(1))
     if not isinstance(library, ProfileLibrary):
         raise DataError(f"{profiles}: expected Pfam's profiles, found sequences")
     accessions = library.families.accessions

@@ -29,7 +29,7 @@ def read_library(path: FilePath, workers: Workers) -> Library:
     with open_binary(path) as stream:
         head, first_line = stream.peek()[:4], "".join(peek_lines(stream)[:1])
         if head == _ZIP_MAGIC:
-            return LIBRARY_FORMAT.read(path)
+            return LIBRARY_FORMAT.read(path, Library)
         binary = head.endswith(_BINARY_HMM_MAGIC)
         if not (binary or first_line.startswith(("HMMER", "# STOCKHOLM", ">"))):
             raise DataError(
@@ -47,7 +47,7 @@ def read_library(path: FilePath, workers: Workers) -> Library:
                     _build(plain, workers) if is_alignment else _parse(plain), checksum
                 )
             except (ValueError, EOFError, RuntimeError) as error:
-                reason = str(error).removeprefix(f"{plain}").lstrip(":, ")
+                reason = " ".join(str(error).removeprefix(f"{plain}").lstrip(":, ").split())
                 raise DataError(f"{path}: cannot read the library: {reason}") from error
 
 

@@ -1,6 +1,7 @@
 """The proteins in which families are sought."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,12 @@ from profund.residues import UNKNOWN, Packed, pack
 from profund.search.scoring import mask_low_complexity
 
 _CLOSE_IDENTITY, _CLOSE_COVERAGE = 0.38, 0.85
+_EXPLORED_SHARE = 0.45
+
+
+class Searched(NamedTuple):
+    rows: Ints
+    sequences: Packed
 
 
 class Corpus:
@@ -29,11 +36,17 @@ class Corpus:
         self.telling: Bools = (self.masked != UNKNOWN) & ~membrane_helices(self.codes)
         self.weights = self._thin()
         self.diverse = np.flatnonzero(self.weights)
-        codes = np.concatenate([self.masked[self.span(row)] for row in self.diverse])
-        self.searched = Packed(codes, np.cumsum([0, *self.lengths[self.diverse]]))
+
+    def unexplored(self, claimed: Bools, *, every: int) -> Searched:
+        """The diverse proteins with much left to claim, and one in `every` of the others."""
+        left = np.diff(np.r_[0, np.cumsum(self.telling & ~claimed)][self.starts])[self.diverse]
+        wanted = (left > _EXPLORED_SHARE * self.lengths[self.diverse]) | (self.diverse % every == 0)
+        rows = self.diverse[wanted] if wanted.any() else self.diverse
+        codes = np.concatenate([self.masked[self.span(row)] for row in rows.tolist()])
+        return Searched(rows, Packed(codes, np.cumsum([0, *self.lengths[rows]])))
 
     def span(self, protein: int, start: int = 0, end: int | None = None) -> slice:
-        """Where a protein, or a part of it, lies in the arrays that have an item for each residue."""
+        """Where a protein, or a part of it, lies in the arrays that run over all residues."""
         first = self.starts[protein]
         return slice(first + start, self.starts[protein + 1] if end is None else first + end)
 

@@ -70,7 +70,7 @@ def build_profile(family: Family, proteins: Packed, *, final: bool) -> Any:
     # Every row is a local alignment: what it lacks at the ends is unseen, not deleted.
     builder = Builder(AMINO, fragthresh=1.0, **({} if final else _ROUGH_CALIBRATION))  # type: ignore[arg-type]
     return builder.build_msa(
-        DigitalMSA(AMINO, name="family", sequences=sequences), Background(AMINO)
+        DigitalMSA(alphabet=AMINO, name="family", sequences=sequences), Background(AMINO)
     )[0]
 
 

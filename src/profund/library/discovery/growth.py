@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from profund.arrays import Array, Ints
-from profund.library.discovery.corpus import Corpus
+from profund.library.discovery.corpus import Corpus, Searched
 from profund.library.discovery.family import (
     SEGMENT,
     Family,
@@ -24,17 +24,19 @@ from profund.workers import Workers
 MEMBER_EVALUE, FOUND_EVALUE = 0.005, 0.1
 """A segment shapes the profile up to the first, and needs no family of its own up to the second."""
 
-_ROUNDS, _WORTHWHILE_GROWTH = 4, 1.25
+_WORTHWHILE_GROWTH, _WORTHWHILE_MEMBERS = 1.5, 3
 _MARGIN = 15  # residues past a member's ends that may still align to the next profile
 _BORDER_SHARE, _BORDER_WITNESSES = 0.3, 8
 
 
-def grow(seeds: Sequence[Seed], corpus: Corpus, workers: Workers) -> list[tuple[Family, Array]]:
-    """Each seed's family, and all the segments that it finds in the diverse proteins."""
+def grow(
+    seeds: Sequence[Seed], corpus: Corpus, searched: Searched, rounds: int, workers: Workers
+) -> list[tuple[Family, Array]]:
+    """Each seed's family, and all the segments that it finds in the searched proteins."""
     families = [_sprout(seed, corpus) for seed in seeds]
     found = [family.seed for family in families]
     growing = list(range(len(families)))
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         hmms = list(
             workers.map(lambda i: build_profile(families[i], corpus.proteins, final=False), growing)
         )
@@ -42,14 +44,15 @@ def grow(seeds: Sequence[Seed], corpus: Corpus, workers: Workers) -> list[tuple[
         if not growing:
             break
         still_growing = []
-        results = _search(Profiles.of(filter(None, hmms)), corpus, workers)
+        results = _search(Profiles.of(filter(None, hmms)), searched, workers)
         for i, (scores, segments) in zip(growing, results, strict=True):
             known = np.count_nonzero(corpus.weights[families[i].members["protein"]]) + 1
             families[i], found[i] = _update(families[i], scores, segments, corpus)
             trimmed = len(families[i].scores) < 0.7 * len(scores)
             if (
                 trimmed
-                or (found[i]["evalue"] <= MEMBER_EVALUE).sum() > _WORTHWHILE_GROWTH * known + 1
+                or (found[i]["evalue"] <= MEMBER_EVALUE).sum()
+                > _WORTHWHILE_GROWTH * known + _WORTHWHILE_MEMBERS
             ):
                 still_growing.append(i)
         growing = still_growing
@@ -63,15 +66,17 @@ def _sprout(seed: Seed, corpus: Corpus) -> Family:
     return from_sequence(corpus.proteins, seed.protein, seed.start, seed.end, members)
 
 
-def _search(profiles: Profiles, corpus: Corpus, workers: Workers) -> list[tuple[Ints, Array]]:
+def _search(profiles: Profiles, searched: Searched, workers: Workers) -> list[tuple[Ints, Array]]:
     def search(block: Ints) -> dict[int, tuple[Ints, Array]]:
         results = {}
         for index, passed in zip(
-            block, passes_filter(profiles, block, corpus.searched).T, strict=True
+            block, passes_filter(profiles, block, searched.sequences).T, strict=True
         ):
             scores = alignment_scores(profiles, index)
-            segments = find_segments(scores, corpus.searched, np.flatnonzero(passed), FOUND_EVALUE)
-            segments["protein"] = corpus.diverse[segments["protein"]]
+            segments = find_segments(
+                scores, searched.sequences, np.flatnonzero(passed), FOUND_EVALUE
+            )
+            segments["protein"] = searched.rows[segments["protein"]]
             results[index] = scores, segments[np.argsort(segments["evalue"], kind="stable")]
         return results
 

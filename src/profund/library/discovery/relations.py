@@ -42,7 +42,7 @@ class Relations:
 def relate(sequences: Sequence[str], workers: Workers, scratch: Path) -> Relations:
     residues = sum(map(len, sequences))
     if residues <= OWN_ENGINE_RESIDUES:
-        weights = np.ones(len(sequences), np.int64)
+        weights: Ints = np.ones(len(sequences), np.int64)
         found = align(sequences, sequences, Limits(_EVALUE, residues), workers)
         table = np.column_stack([found[name] for name in _FIELDS])
     else:

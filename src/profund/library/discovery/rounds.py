@@ -28,6 +28,9 @@ MAX_COLUMNS = 3_500_000
 
 _FIRST_WAVE, _LARGEST_WAVE = 256, 1536
 _MIN_NEW_SHARE = 0.1
+# The first families are large and worth every effort. The many small ones after them get fewer
+# rounds, and see just enough of the proteins that have their families to notice a duplicate.
+_WIDESPREAD, _EARLY_ROUNDS, _LATE_ROUNDS, _EXPLORED_STEP = 1500, 4, 2, 5
 _FREE, _SPENT = -1, -2
 
 logger = logging.getLogger(__name__)
@@ -48,25 +51,18 @@ def discover(
     sequences: Sequence[str], workers: Workers, *, max_columns: int = MAX_COLUMNS, work: Path
 ) -> tuple[Profiles, list[Family]]:
     """The families that recur in `sequences`. A run that was stopped resumes from `work`."""
-    digest = hashlib.sha256(" ".join(sequences).encode()).hexdigest()[:16]
-    relations_path, survey_path = (
-        work / f"{digest}.relations",
-        work / f"{digest}-{max_columns}.survey",
-    )
-
-    def find_relations() -> Relations:
-        with TemporaryDirectory(dir=work) as scratch:
-            return _save(relations_path, relate(sequences, workers.share(0.3), Path(scratch)))
-
-    corpus = Corpus(sequences, _load(relations_path, find_relations))
+    corpus = load_corpus(sequences, workers.share(0.3), work)
+    survey_path = work / f"{_digest(sequences)}-{max_columns}.survey"
     survey = _load(survey_path, lambda: Survey((), np.full(len(corpus.codes), _FREE, np.int32)))
     seeds: dict[int, Seed | None] = {}
     quiet = workers.share(0)
     while (room := max_columns - _columns(survey)) > 0 and (
         wave := _next_wave(corpus, survey, seeds, room)
     ):
-        before = survey
-        survey = _save(survey_path, _settle(survey, grow(wave, corpus, quiet), corpus))
+        before, early = survey, len(survey.families) < _WIDESPREAD
+        searched = corpus.unexplored(survey.owners >= 0, every=1 if early else _EXPLORED_STEP)
+        grown = grow(wave, corpus, searched, _EARLY_ROUNDS if early else _LATE_ROUNDS, quiet)
+        survey = _save(survey_path, _settle(survey, grown, corpus))
         changed = np.flatnonzero(survey.owners != before.owners)
         for protein in np.unique(np.searchsorted(corpus.starts, changed, "right") - 1).tolist():
             seeds.pop(protein, None)
@@ -82,6 +78,20 @@ def discover(
         raise DataError(f"no conserved segment recurs in {MIN_PROTEINS} or more of the proteins")
     families = [family for family, hmm in zip(survey.families, hmms, strict=True) if hmm]
     return Profiles.of(filter(None, hmms)).rounded(), families
+
+
+def load_corpus(sequences: Sequence[str], workers: Workers, work: Path) -> Corpus:
+    path = work / f"{_digest(sequences)}.relations"
+
+    def find_relations() -> Relations:
+        with TemporaryDirectory(dir=work) as scratch:
+            return _save(path, relate(sequences, workers, Path(scratch)))
+
+    return Corpus(sequences, _load(path, find_relations))
+
+
+def _digest(sequences: Sequence[str]) -> str:
+    return hashlib.sha256(" ".join(sequences).encode()).hexdigest()[:16]
 
 
 def _columns(survey: Survey) -> int:
@@ -124,7 +134,7 @@ def _settle(survey: Survey, grown: Sequence[tuple[Family, Array]], corpus: Corpu
         proteins = np.unique(found["protein"][new])
         owner = _SPENT
         if (
-            corpus.weights[proteins].sum() >= (MIN_PROTEINS if len(rivals) else 1)
+            corpus.weights[proteins].sum() >= MIN_PROTEINS
             and new.mean() >= _MIN_NEW_SHARE
             and telling >= len(spans) / 4
         ):

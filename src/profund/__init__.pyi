@@ -1,0 +1,37 @@
+from .dataset import Dataset as Dataset
+from .errors import DataError as DataError
+from .errors import ProfundError as ProfundError
+from .errors import UsageError as UsageError
+from .estimators import Classifier as Classifier
+from .estimators import FeatureExtractor as FeatureExtractor
+from .estimators import HomologyKFold as HomologyKFold
+from .evaluation.results import Evaluation as Evaluation
+from .features.recipe import Representation as Representation
+from .files.labels import read_dataset as read_dataset
+from .files.sources import read_proteins as read_proteins
+from .folders import EXAMPLE_PROTEINS as EXAMPLE_PROTEINS
+from .jobs.describing import featurise as featurise
+from .jobs.learning import evaluate as evaluate
+from .jobs.learning import train as train
+from .jobs.libraries import build_library as build_library
+from .jobs.libraries import discover_library as discover_library
+from .jobs.libraries import list_libraries as list_libraries
+from .jobs.predicting import iter_predictions as iter_predictions
+from .jobs.predicting import predict as predict
+from .jobs.searching import find_domains as find_domains
+from .jobs.searching import search_proteins as search_proteins
+from .jobs.separating import reduce as reduce
+from .jobs.separating import split as split
+from .library.pfam import fetch_pfam as fetch_pfam
+from .methods import Method as Method
+from .model import Model as Model
+from .model import load_model as load_model
+from .outputs.predictions import write_predictions as write_predictions
+from .outputs.searches import write_alignments as write_alignments
+from .outputs.searches import write_domains as write_domains
+from .predictions import Call as Call
+from .predictions import Prediction as Prediction
+from .proteins import Protein as Protein
+from .runtime import Runtime as Runtime
+
+__version__: str

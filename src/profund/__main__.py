@@ -1,0 +1,7 @@
+"""`python -m profund`."""
+
+import sys
+
+from profund.cli import main
+
+sys.exit(main())

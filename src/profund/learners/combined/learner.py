@@ -1,0 +1,120 @@
+"""Training `combined`: tune the kernels, solve, and calibrate on held-out estimates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from profund.arrays import Floats, Ints
+from profund.errors import UsageError
+from profund.features.table import Kind, select
+from profund.learners.base import Examples, Learner, Scores
+from profund.learners.combined import ridge
+from profund.learners.combined.calibration import Calibration
+from profund.learners.combined.kernel import Placed, own_scales
+from profund.learners.combined.predictor import CombinedPredictor, remoteness
+from profund.learners.combined.scope import Scope
+from profund.learners.combined.tuning import tune
+from profund.learners.combined.views import distances, fit_views
+from profund.learners.common import blocks
+
+EVIDENCE: tuple[Kind, ...] = ("domains", "homologues", "embedding")
+
+_JACKKNIFE_FOLDS = 5
+_NEGLIGIBLE = 1e-3
+
+
+@dataclass(frozen=True)
+class Combined(Learner):
+    """A class's value is its probability."""
+
+    evidence: tuple[Kind, ...] = EVIDENCE
+
+    def __post_init__(self) -> None:
+        if not self.evidence or not set(self.evidence) <= set(EVIDENCE):
+            raise UsageError(f"the evidence must be one or more of {', '.join(EVIDENCE)}")
+
+    @property
+    def calibrated(self) -> bool:
+        return True
+
+    @property
+    def needs(self) -> tuple[Kind, ...]:
+        return (*self.evidence, "traits") if "embedding" in self.evidence else self.evidence
+
+    def fit(self, examples: Examples) -> CombinedPredictor:
+        labels, prior = examples.labels, examples.labels.mean(axis=0)
+        views = fit_views(examples.features)
+        placed = Placed.of(examples.features, views, len(examples))
+        weights = tune(placed, labels, examples.clusters)
+        solution = ridge.solve(placed, labels - prior, examples.clusters, weights)
+
+        trials = solution.trials
+        nearest = [_nearest(placed, trial, solution.landmarks) for trial in trials]
+        calibration = Calibration.fit(
+            prior + np.vstack([trial.estimates for trial in trials]),
+            remoteness(np.concatenate(nearest)),
+            np.vstack([labels[trial.rows] for trial in trials]),
+            prior,
+            multilabel=bool((labels.sum(axis=1) > 1).any()),
+        )
+        by_family = weights.domains * (placed.domains.T @ solution.duals)
+        by_family[np.abs(by_family) < _NEGLIGIBLE] = 0
+        by_homologue = weights.homologues * (placed.homologues.T @ solution.duals)
+        scales = weights.homologues * own_scales(placed.homologues)[:, None]
+        return CombinedPredictor(
+            views,
+            weights,
+            placed.take(solution.landmarks).points,
+            solution.coefficients.astype(np.float32),
+            sparse.csr_array(by_family, dtype=np.float32),
+            by_homologue.astype(np.float32),
+            (scales * solution.duals[: len(scales)]).astype(np.float32),
+            calibration,
+            Scope.fit(examples, _usual_distances(examples, trials, nearest)) if views else None,
+        )
+
+    def jackknife(self, examples: Examples) -> Scores:
+        """Exact for the regression. Tuning and calibration leave out a fifth at a time.
+
+        A set too large for the exact solution is cross-validated in those fifths instead.
+        """
+        order = np.random.default_rng(0).permutation(len(examples))
+        folds = [np.sort(fold) for fold in np.array_split(order, _JACKKNIFE_FOLDS) if len(fold)]
+        if len(examples) > ridge.LANDMARKS:
+            return self.hold_out(examples, folds)
+        everyone, parts = np.arange(len(examples)), []
+        for held in folds:
+            fitted = self.fit(examples.take(np.setdiff1d(everyone, held)))
+            placed = Placed.of(examples.features, fitted.views, len(examples))
+            prior = fitted.calibration.prior
+            alone = ridge.solve(placed, examples.labels - prior, everyone, fitted.weights).trials[0]
+            features = dict(select(examples.features, held, training=everyone))
+            if "homologues" in features:
+                bits = sparse.coo_array(features["homologues"])
+                bits.data[bits.col == held[bits.row]] = 0
+                features["homologues"] = bits.tocsr()
+            nearest = _nearest(placed, alone, everyone)[held]
+            parts.append((held, fitted.judge(features, prior + alone.estimates[held], nearest)))
+        return Scores.gather(parts)
+
+
+def _nearest(placed: Placed, trial: ridge.Trial, landmarks: Ints) -> Floats:
+    """Each tried protein's distance to the nearest landmark that was not left out with it."""
+    nearest = np.zeros(len(trial.rows))
+    if placed.points:
+        for block in blocks(len(trial.rows), len(landmarks)):
+            rows = trial.rows[block]
+            apart = distances(placed.points[0][rows], placed.points[0][landmarks])
+            others = trial.groups[rows, None] != trial.groups[landmarks]
+            nearest[block] = apart.min(axis=1, where=others, initial=apart.max())
+    return nearest
+
+
+def _usual_distances(
+    examples: Examples, trials: tuple[ridge.Trial, ...], nearest: list[Floats]
+) -> Floats:
+    """How far a new member of a class may be: as far as its clusters are from each other."""
+    pairs = np.unique(np.c_[examples.labels.argmax(axis=1), examples.clusters], axis=0)
+    scattered = np.bincount(pairs[:, 0])[examples.labels.argmax(axis=1)] > 1
+    return np.r_[nearest[0], nearest[1][scattered[trials[1].rows]]]
