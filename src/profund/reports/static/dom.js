@@ -21,7 +21,7 @@ const text = (kind, ...children) => element(kind, {}, children);
 const clipped = (tag, words) => element(`${tag}.clip`, { title: words }, words);
 const grouped = new Intl.NumberFormat("en").format;
 const counted = (n, one, many = `${one}s`) => `${grouped(n)} ${n === 1 ? one : many}`;
-const signed = (value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
+const signed = (value) => (Math.abs(value) < 0.005 ? "" : value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
 const span = (start, end) => `${start}–${end}`;
 
 /** From thousandths, never rounded to certainty either way. */

@@ -28,7 +28,7 @@ function sentences(model, called, evidence) {
   const [[best, probability], ...others] = called;
   const member = evidence.members?.[evidence.classes.indexOf(best)];
   return [
-    !model.calibrated && `The method ${model.method} ranks the classes but gives no probabilities.`,
+    !model.calibrated && `The method “${model.method}” ranks the classes but gives no probabilities.`,
     probability !== null && tier(probability) === 0 && "This is the best label, but it is more likely wrong than right.",
     evidence.ties > 0 && `It ties with ${counted(evidence.ties, "other class", "other classes")}.`,
     member && `The nearest member of this class is ${member}.`,
