@@ -47,7 +47,7 @@ def compressed(picture: Image.Image) -> bytes:
     """A PNG with a palette, shrunk until it is small enough."""
     while True:
         stream = io.BytesIO()
-        picture.quantize(256, Image.Quantize.FASTOCTREE).save(stream, "PNG", optimize=True)
+        picture.quantize(256, Image.Quantize.MEDIANCUT).save(stream, "PNG", optimize=True)
         if stream.tell() < MAX_BYTES:
             return stream.getvalue()
         picture = picture.resize((picture.width * 4 // 5, picture.height * 4 // 5))
