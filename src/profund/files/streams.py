@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
@@ -14,6 +15,9 @@ from typing import TYPE_CHECKING, BinaryIO, TextIO, TypeAlias
 from xopen import xopen
 
 from profund.errors import DataError, UsageError
+
+if sys.platform != "win32":
+    import fcntl
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, WriteableBuffer
@@ -102,7 +106,7 @@ def atomic_output(path: FilePath | None, *, inputs: Iterable[object] = ()) -> It
             raise UsageError(f"{target}: the output would overwrite an input")
     special = _is_special(target)
     with (
-        _writing(target, "w", failure) if special else _replacing(target, failure) as file,
+        _writing(target, failure) if special else _replacing(target, failure) as file,
         _compressing(file, target.suffix.lower()) as stream,
     ):
         yield stream
@@ -137,11 +141,8 @@ def _replacing(path: Path, failure: str) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     if target.exists() and not os.access(target, os.W_OK):
         raise DataError(f"{failure}: the file is read-only")
-    # Not from tempfile, whose files are private whatever the umask.
-    draft = target.with_name(f".profund-{os.urandom(8).hex()}.tmp")
-    stream = _writing(draft, "x", failure)
-    try:
-        with stream:
+    with _draft(target, failure) as draft:
+        with _writing(draft, failure) as stream:
             yield stream
         with _failing_as(failure):
             with draft.open("ab") as written:
@@ -149,13 +150,46 @@ def _replacing(path: Path, failure: str) -> Iterator[BinaryIO]:
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
-def _writing(path: Path, mode: str, failure: str) -> BinaryIO:
+@contextmanager
+def _draft(target: Path, failure: str) -> Iterator[Path]:
+    """A new file beside the target, in place of any that a killed run left there."""
+    prefix = f".profund-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    with suppress(OSError):
+        for other in target.parent.glob(f"{prefix}*.tmp"):
+            with suppress(OSError), _locked(other):
+                other.unlink()
+    with ExitStack() as stack:
+        while True:
+            # Not from tempfile, whose files are private whatever the umask.
+            draft = target.with_name(f"{prefix}{os.urandom(8).hex()}.tmp")
+            with _failing_as(failure):
+                draft.touch(exist_ok=False)
+            stack.callback(draft.unlink, missing_ok=True)
+            try:
+                stack.enter_context(_locked(draft))
+            except (BlockingIOError, FileNotFoundError):
+                continue  # Another run took it for abandoned just before the lock.
+            except OSError:
+                pass  # Where nothing can be locked, nothing is removed either.
+            break
+        yield draft
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """A lock that dies with its process. Windows needs none: it never removes an open file."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            fcntl.flock(stack.enter_context(path.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            path.stat()  # It may have gone between the opening and the lock.
+        yield
+
+
+def _writing(path: Path, failure: str) -> BinaryIO:
     with _failing_as(failure):
-        return io.BufferedWriter(_Output(path, mode, failure), _BUFFER_SIZE)
+        return io.BufferedWriter(_Output(path, failure), _BUFFER_SIZE)
 
 
 def _compressing(file: BinaryIO, suffix: str) -> AbstractContextManager[BinaryIO]:
@@ -207,8 +241,8 @@ class _Input(io.RawIOBase):
 
 
 class _Output(io.FileIO):
-    def __init__(self, path: Path, mode: str, failure: str) -> None:
-        super().__init__(path, mode)
+    def __init__(self, path: Path, failure: str) -> None:
+        super().__init__(path, "w")
         self._failure = failure
 
     def write(self, data: "ReadableBuffer") -> int:
