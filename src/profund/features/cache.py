@@ -6,6 +6,7 @@ The cache only ever saves time. Whatever goes wrong with it, the features are co
 import hashlib
 import logging
 import os
+import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,6 +25,7 @@ CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, checksum INTEGER, val
 """
 _LOCK_SECONDS = 10
 _EVICTED_AT_ONCE = 200
+_SPARE_BYTES = 200_000_000  # of the disk, which the output may need
 # Damage to the schema shows as a plain error, or as a message that is not text.
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
@@ -46,10 +48,12 @@ class FeatureCache:
     limit: int = field(default_factory=size_limit)
     _warned: bool = False
     _patience: float = _LOCK_SECONDS
+    _written: int = 0
 
     def get(self, source: str, sequences: Sequence[str]) -> dict[str, bytes]:
         found = {}
         with self._tolerating_failure(), self._transaction() as database:
+            database.execute("BEGIN")  # one lock for all: each costs a round trip on a network
             for sequence in sequences:
                 key = _key(source, sequence)
                 rows = database.execute("SELECT checksum, value FROM features WHERE key = ?", [key])
@@ -62,7 +66,11 @@ class FeatureCache:
         keyed = ((_key(source, sequence), value) for sequence, value in values.items())
         rows = ((key, zlib.crc32(key + value), value) for key, value in keyed)
         with self._tolerating_failure(), self._transaction() as database:
+            if shutil.disk_usage(self.path.parent).free < _SPARE_BYTES:
+                raise OSError("its disk is nearly full")
+            before = _size(database)
             database.executemany("INSERT OR REPLACE INTO features VALUES (?, ?, ?)", rows)
+            self._count(_size(database) - before)
             self._evict(database)
 
     def usage(self) -> tuple[int, int]:
@@ -74,6 +82,15 @@ class FeatureCache:
     def clear(self) -> None:
         for path in (self.path, self.path.with_name(f"{self.path.name}-journal")):
             path.unlink(missing_ok=True)
+
+    def _count(self, added: int) -> None:
+        if 0 < self._written <= self.limit < self._written + added:
+            logger.warning(
+                "this run has outgrown the cache's %g GB, so it would start again if stopped: "
+                "raise PROFUND_CACHE_GB, or split the input",
+                self.limit / 1e9,
+            )
+        self._written += added
 
     def _evict(self, database: sqlite3.Connection) -> None:
         oldest = f"SELECT rowid FROM features ORDER BY rowid LIMIT {_EVICTED_AT_ONCE}"
@@ -87,6 +104,8 @@ class FeatureCache:
         # SQLite's default journal, unlike its write-ahead log, works on network mounts.
         with closing(sqlite3.connect(self.path, timeout=self._patience)) as database, database:
             if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+                with suppress(OSError):  # the folder may be one that others can read
+                    self.path.chmod(0o600)
                 database.executescript(_SCHEMA)
             yield database
         self._patience = _LOCK_SECONDS
