@@ -1,13 +1,14 @@
 """Computing each costly feature once: for repeated sequences, for several models, across runs."""
 
+import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numpy as np
 
 from profund.arrays import Array
-from profund.features.cache import FeatureCache
 from profund.proteins import Protein
 from profund.workers import Workers
 
@@ -18,7 +19,10 @@ _SAVE_SECONDS = 3
 
 
 class Source(Protocol):
-    """Something costly that is a function of one sequence."""
+    """Something costly that is a function of one sequence.
+
+    One whose `offloaded` attribute is true leaves the CPU free, and runs beside the others.
+    """
 
     @property
     def key(self) -> str:
@@ -35,6 +39,14 @@ class Source(Protocol):
         """A flat array for each sequence, in order."""
 
 
+class Store(Protocol):
+    """Where the bytes of results are kept, by a source's key and the sequence."""
+
+    def get(self, source: str, sequences: Sequence[str]) -> dict[str, bytes]: ...
+
+    def put(self, source: str, values: Mapping[str, bytes]) -> None: ...
+
+
 class Batch:
     """Proteins, with what some sources say about them."""
 
@@ -43,17 +55,32 @@ class Batch:
         proteins: Sequence[Protein],
         sources: Iterable[Source],
         workers: Workers,
-        cache: FeatureCache | None,
+        cache: Store | None,
     ) -> None:
         self.proteins = proteins
         self.sequences = [protein.sequence for protein in proteins]
         distinct = list(dict.fromkeys(self.sequences))
         needed = {source.key: source for source in sources}
         total = sum(source.cost for source in needed.values())
-        self._results = {
-            key: _obtain(source, distinct, workers.share(source.cost / total), cache)
-            for key, source in needed.items()
-        }
+        abandoned = threading.Event()
+
+        def advance(step: float) -> None:
+            if abandoned.is_set():  # only the main thread hears Ctrl-C
+                raise CancelledError
+            workers.advance(step)
+
+        def obtain(key: str) -> dict[str, bytes]:
+            share = Workers(workers.threads, advance).share(needed[key].cost / total)
+            return _obtain(needed[key], distinct, share, cache)
+
+        offloaded = [key for key, source in needed.items() if getattr(source, "offloaded", False)]
+        with ThreadPoolExecutor(1) as device:
+            try:
+                elsewhere = device.map(obtain, offloaded)
+                self._results = {key: obtain(key) for key in needed if key not in offloaded}
+                self._results.update(zip(offloaded, elsewhere, strict=True))
+            finally:
+                abandoned.set()
         if not needed:
             workers.advance(1)
 
@@ -62,8 +89,16 @@ class Batch:
         return [np.frombuffer(results[sequence], source.dtype) for sequence in self.sequences]
 
 
+def computed(
+    source: Source, sequences: Sequence[str], workers: Workers
+) -> Iterator[tuple[str, bytes]]:
+    """Each sequence with its result, as a store keeps it."""
+    for sequence, value in zip(sequences, source.compute(sequences, workers), strict=True):
+        yield sequence, value.tobytes()
+
+
 def _obtain(
-    source: Source, sequences: list[str], workers: Workers, cache: FeatureCache | None
+    source: Source, sequences: list[str], workers: Workers, cache: Store | None
 ) -> dict[str, bytes]:
     results = cache.get(source.key, sequences) if cache else {}
     missing = [sequence for sequence in sequences if sequence not in results]
@@ -72,9 +107,13 @@ def _obtain(
     if not missing:
         return results
     unsaved, saved_at = {}, time.monotonic()
-    for sequence, value in zip(missing, source.compute(missing, workers.share(share)), strict=True):
-        results[sequence] = unsaved[sequence] = value.tobytes()
-        if cache and (sequence is missing[-1] or time.monotonic() > saved_at + _SAVE_SECONDS):
+    try:
+        for sequence, value in computed(source, missing, workers.share(share)):
+            results[sequence] = unsaved[sequence] = value
+            if cache and time.monotonic() > saved_at + _SAVE_SECONDS:
+                cache.put(source.key, unsaved)
+                unsaved, saved_at = {}, time.monotonic()
+    finally:
+        if cache and unsaved:
             cache.put(source.key, unsaved)
-            unsaved, saved_at = {}, time.monotonic()
     return results

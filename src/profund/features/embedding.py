@@ -1,9 +1,11 @@
 """A protein as the encoder sees it: pooled states, a few traits, and membrane segments."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,10 +16,13 @@ from profund.encoder.windows import MAX_TOKENS, windows
 from profund.features.pooling import TRAITS, VIEWS, pool, traits
 from profund.workers import Workers
 
-if TYPE_CHECKING:
-    from profund.encoder.network import Network
+_BackEnd: TypeAlias = Callable[[Sequence[Ints]], Iterator[Floats]]
+"""From rows of tokens to each one's (3, tokens, width) states."""
 
 _MICROSECONDS_PER_WEIGHT = 4.5e-6
+_DEVICE_SPEEDUP = 20  # a guess, which only weighs progress and sizes a cluster's tasks
+_POOLED_AT_ONCE = 64
+_LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,13 @@ class Embedder:
         return heads if heads.encoder == self.encoder.checksum else None
 
     @property
+    def offloaded(self) -> bool:
+        return self.device != "cpu"
+
+    @property
     def key(self) -> str:
-        return f"embedding 1 {self.encoder.checksum} {self.heads and self.heads.checksum}"
+        key = f"embedding 1 {self.encoder.checksum} {self.heads and self.heads.checksum}"
+        return f"{key} torch" if self.offloaded else key
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -45,20 +55,17 @@ class Embedder:
 
     @property
     def cost(self) -> float:
-        return _MICROSECONDS_PER_WEIGHT * sum(map(len, self.encoder.stages))
+        cost = _MICROSECONDS_PER_WEIGHT * sum(map(len, self.encoder.stages))
+        return cost / _DEVICE_SPEEDUP if self.offloaded else cost
 
     def compute(self, sequences: Sequence[str], workers: Workers) -> Iterable[Array]:
-        self._network  # noqa: B018 (loaded once, before the threads start)
+        if self.offloaded:
+            return self._compute_in_batches(sequences, workers)
         return workers.map(lambda sequence: self.record(self.states(sequence)), sequences, len)
 
     def states(self, sequence: str) -> Floats:
         """(3, residues, width): the states half-way, three quarters of the way, and at the end."""
-        parts = []
-        for window in windows(sequence or "X"):
-            layers = self._network(window.tokens)
-            chosen = (max(len(layers) * quarters // 4 - 1, 0) for quarters in (2, 3, 4))
-            parts.append(np.stack([layers[layer][window.kept] for layer in chosen]))
-        return np.concatenate(parts, axis=1)
+        return next(self._each_states([sequence]))
 
     def record(self, states: Floats) -> Array:
         places = self.heads.places(states) if self.heads else None
@@ -96,10 +103,33 @@ class Embedder:
         rows = [record[start:stop] for record in records]
         return np.array(rows, np.uint8).reshape(len(rows), stop - start)
 
+    def _compute_in_batches(self, sequences: Sequence[str], workers: Workers) -> list[Array]:
+        ordered = sorted(sequences, key=len, reverse=True)
+        states, records = self._each_states(ordered), list[Array]()
+        while group := list(islice(states, _POOLED_AT_ONCE)):
+            records += workers.share(len(group) / len(ordered)).map(self.record, group)
+        by_sequence = dict(zip(ordered, records, strict=True))
+        return [by_sequence[sequence] for sequence in sequences]
+
+    def _each_states(self, sequences: Sequence[str]) -> Iterator[Floats]:
+        with _LOADING:
+            back_end = self._back_end
+        proteins = [list(windows(sequence or "X")) for sequence in sequences]
+        found = back_end([window.tokens for protein in proteins for window in protein])
+        for protein in proteins:
+            yield np.concatenate([next(found)[:, window.kept] for window in protein], axis=1)
+
     @cached_property
-    def _network(self) -> "Network":
+    def _back_end(self) -> _BackEnd:
+        encoder = self.encoder
+        depth = len(encoder.stages) - 1
+        chosen = [max(depth * quarters // 4 - 1, 0) for quarters in (2, 3, 4)]
+        if self.offloaded:
+            from profund.encoder.torch_network import TorchNetwork
+
+            return TorchNetwork(encoder, self.device, chosen)
         from profund.encoder.network import Network
 
-        encoder = self.encoder
         stages = [stage.tobytes() for stage in encoder.stages]
-        return Network(stages, width=encoder.width, heads=encoder.heads, positions=MAX_TOKENS)
+        network = Network(stages, width=encoder.width, heads=encoder.heads, positions=MAX_TOKENS)
+        return lambda rows: (np.stack([layers[i] for i in chosen]) for layers in map(network, rows))
