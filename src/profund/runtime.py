@@ -1,9 +1,11 @@
-"""How work is run. Nothing here changes a result."""
+"""How work is run. Nothing here changes a result, but for the way that a device rounds."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Generic, TypeVar
@@ -11,7 +13,7 @@ from typing import Generic, TypeVar
 from threadpoolctl import threadpool_limits
 
 from profund.errors import UsageError
-from profund.features.batch import Batch, Source
+from profund.features.batch import Batch, Source, Store
 from profund.features.cache import FeatureCache
 from profund.folders import CHECKPOINTS, cache_folder, make_private
 from profund.progress import showing
@@ -29,7 +31,7 @@ class Step(Generic[Result]):
     finish: Callable[[Batch], Result]
 
     def __call__(
-        self, proteins: Sequence[Protein], workers: Workers, cache: FeatureCache | None
+        self, proteins: Sequence[Protein], workers: Workers, cache: Store | None
     ) -> Result:
         return self.finish(Batch(proteins, self.sources, workers, cache))
 
@@ -43,13 +45,24 @@ class Runtime:
     progress: bool = False
     """Whether to show progress on standard error."""
     device: str = "cpu"
-    """Where the encoder runs."""
+    """Where the encoder runs: cpu, cuda, cuda:N, or `torch:` and any device of torch's."""
     scheduler: str | None = None
     """The address of a Dask cluster to run on."""
 
     def __post_init__(self) -> None:
         if self.threads is not None and self.threads < 1:
             raise UsageError(f"threads must be at least 1, not {self.threads}")
+        if not re.fullmatch(r"cpu|cuda(:\d+)?|torch:.+", self.device):
+            raise UsageError(f"unknown device {self.device!r}: choose cpu, cuda or cuda:N")
+        if self.scheduler is not None:  # then the device is the workers' own
+            if not self.scheduler.strip():
+                raise UsageError("the scheduler's address is empty")
+            _require("distributed", "cluster", "a scheduler")
+        elif self.device != "cpu":
+            _require("torch", "gpu", f"the device {self.device}")
+            from profund.encoder.torch_network import open_device
+
+            open_device(self.device)
 
     @contextmanager
     def working(self, title: str) -> Iterator[Workers]:
@@ -79,8 +92,21 @@ class Runtime:
         cache = FeatureCache() if self.cache else None
         # Sources bring their own threads, and one BLAS thread always sums in the same order.
         with self.working(title) as workers, threadpool_limits(1):
-            for batch in batches:
-                yield step(batch, workers.share(share(batch)), cache)
+            if self.scheduler is None:
+                for batch in batches:
+                    yield step(batch, workers.share(share(batch)), cache)
+                return
+            from profund.cluster import run_on_cluster
+
+            with closing(run_on_cluster(self.scheduler, step, batches, cache)) as results:
+                for batch, result in results:
+                    workers.advance(share(batch))
+                    yield result
+
+
+def _require(module: str, extra: str, purpose: str) -> None:
+    if find_spec(module) is None:
+        raise UsageError(f"{purpose} needs the extra {extra!r}: pip install 'profund[{extra}]'")
 
 
 DEFAULT_RUNTIME = Runtime()
