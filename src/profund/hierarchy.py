@@ -1,10 +1,13 @@
 """Classes that lie within others: dotted codes such as FunCat and EC, or an ontology."""
 
+import io
 import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -45,7 +48,14 @@ def with_ancestors(dataset: Dataset, choice: FilePath) -> tuple[Dataset, Hierarc
     lineage, names = (
         (_prefixes, {}) if choice == DOTTED else _read_ontology(choice, dataset.classes)
     )
-    classes = tuple(sorted(set().union(*map(lineage, dataset.classes))))
+    lineages = [lineage(label) for label in dataset.classes]
+    # An ancestor of every protein is always right, and calling it would flatter the accuracy.
+    universal = set.intersection(*lineages)
+    if any(found == universal for found in lineages):  # some protein has no other class
+        universal -= {c for c in universal if lineage(c) >= universal}
+    classes = tuple(sorted(set().union(*lineages) - universal))
+    if len(classes) < 2:
+        raise DataError(f"the labels all name one class, {classes[0]!r}; at least two are needed")
     logger.info("read the labels as a hierarchy of %d classes", len(classes))
     labels = dataset.labels @ _relate(dataset.classes, classes, lineage)
     hierarchy = Hierarchy(
@@ -56,7 +66,9 @@ def with_ancestors(dataset: Dataset, choice: FilePath) -> tuple[Dataset, Hierarc
 
 def _relate(rows: Sequence[str], columns: Sequence[str], lineage: Lineage) -> Sparse:
     place = {label: column for column, label in enumerate(columns)}
-    cells = sorted((row, place[up]) for row, label in enumerate(rows) for up in lineage(label))
+    cells = sorted(
+        (row, place[up]) for row, label in enumerate(rows) for up in lineage(label) if up in place
+    )
     ends = tuple(np.array(cells, np.int32).T)
     return sparse.csr_array((np.ones(len(cells), bool), ends), shape=(len(rows), len(columns)))
 
@@ -66,16 +78,28 @@ def _prefixes(code: str) -> set[str]:
     return {".".join(levels[:depth]) for depth in range(1, len(levels) + 1)}
 
 
+def _stanzas(path: FilePath) -> io.StringIO:
+    """Laid out as obonet needs: under a header, and with blank lines only between stanzas."""
+    if path != "-" and not Path(path).exists():
+        raise DataError(f"{path}: no such file, nor a kind of hierarchy ({AUTO}, {NONE}, {DOTTED})")
+    with open_text(path) as text:
+        lines = dropwhile(lambda line: not line.startswith("["), filter(None, map(str.strip, text)))
+        body = "".join(f"\n{line}\n" if line[0] == "[" else f"{line}\n" for line in lines)
+    return io.StringIO(f"ontology: labels\n{body}")
+
+
 def _read_ontology(path: FilePath, labels: Sequence[str]) -> tuple[Lineage, Mapping[str, str]]:
     import networkx
     import obonet
 
-    with open_text(path) as text:
-        try:
-            ontology = obonet.read_obo(text)
-        except (ValueError, KeyError) as error:
-            raise DataError(f"{path}: not an OBO file ({error})") from error
+    stanzas = _stanzas(path)
+    try:
+        ontology = obonet.read_obo(stanzas)
+    except (ValueError, KeyError) as error:
+        raise DataError(f"{path}: not an OBO file ({' '.join(str(error).split())})") from error
     terms = {id: data for id, data in ontology.nodes(data=True) if "name" in data}
+    if not terms:
+        raise DataError(f"{path}: not an OBO file (it has no [Term] with an id and a name)")
     upwards = networkx.DiGraph()
     upwards.add_nodes_from(terms)
     upwards.add_edges_from(
