@@ -93,6 +93,11 @@ def table_assignments(table: Table, ids: int, label_column: Column | None) -> It
         yield Assignment(row.cell(ids), found, split)
 
 
+def has_labels(table: Table) -> bool:
+    """Whether a column's title says that it holds labels."""
+    return any(column in table.columns for column in table.named(_LABEL_NAMES + _CLASS_NAMES))
+
+
 def _first_row_stands_out(table: Table) -> bool:
     """Whether it is a header in unfamiliar words: labels recur further down, and titles do not."""
     first, *rest = table.rows
@@ -141,7 +146,7 @@ def _label_column(table: Table, columns: list[int]) -> int:
         if not named(_LABEL_NAMES):
             logger.warning("%s: took labels from column %s", table.name, table.describe(candidates))
         return candidates[0]
-    if not columns:
+    if columns == named(SEQUENCE_NAMES):
         raise DataError(f"{table.name}: there is no column of labels")
     raise DataError(
         f"{table.name}: cannot tell which column holds the labels; "

@@ -11,10 +11,16 @@ import numpy as np
 
 from profund.dataset import Dataset
 from profund.errors import DataError
-from profund.files.columns import Column
-from profund.files.fasta import is_fasta
+from profund.files.columns import Column, Table
+from profund.files.fasta import is_fasta, parse_fasta
 from profund.files.ids import IdIndex
-from profund.files.label_tables import Assignment, read_assignments, split_labels, table_assignments
+from profund.files.label_tables import (
+    Assignment,
+    has_labels,
+    read_assignments,
+    split_labels,
+    table_assignments,
+)
 from profund.files.sources import (
     ProteinSource,
     read_protein_table,
@@ -49,8 +55,7 @@ def read_dataset(
     """
     name = source_name(proteins)
     if labels is None:
-        records, assignments = _read_one_table(proteins, id_column, label_column)
-        return _join(_by_id(records, name), assignments, name)
+        return _from_table(_read_one_table(proteins), id_column, label_column)
     records = read_proteins(proteins)
     by_id = _by_id(records, name)
     if isinstance(labels, str | os.PathLike):
@@ -59,9 +64,22 @@ def read_dataset(
     return _join(by_id, _from_objects(labels, records), "the labels")
 
 
-def _read_one_table(
-    source: ProteinSource, id_column: Column | None, label_column: Column | None
-) -> tuple[list[Protein], list[Assignment]]:
+def read_maybe_labelled(
+    source: ProteinSource, id_column: Column | None = None
+) -> Dataset | list[Protein]:
+    """A dataset from a table that has a column of labels, and otherwise just the proteins."""
+    if not isinstance(source, str | os.PathLike):
+        return read_proteins(source)
+    with open_binary(source) as stream:
+        if is_fasta(stream):
+            return list(parse_fasta(stream, source_name(source)))
+        table = read_protein_table(stream, source_name(source))
+    if has_labels(table):
+        return _from_table(table, id_column, None)
+    return list(table_proteins(table, id_column))
+
+
+def _read_one_table(source: ProteinSource) -> Table:
     name = source_name(source)
     unlabelled = DataError(f"{name}: no labels; give them too, or one table that has both")
     if not isinstance(source, str | os.PathLike):
@@ -69,9 +87,13 @@ def _read_one_table(
     with open_binary(source) as stream:
         if is_fasta(stream):
             raise unlabelled
-        table = read_protein_table(stream, name)
+        return read_protein_table(stream, name)
+
+
+def _from_table(table: Table, id_column: Column | None, label_column: Column | None) -> Dataset:
+    by_id = _by_id(table_proteins(table, id_column), table.name)
     assignments = table_assignments(table, table_id_column(table, id_column), label_column)
-    return list(table_proteins(table, id_column)), list(assignments)
+    return _join(by_id, assignments, table.name)
 
 
 def _from_objects(
@@ -158,10 +180,11 @@ def _match(
 
 
 def _merge_spellings(counts: Counter[str], name: str) -> dict[str, str]:
-    """Map labels that differ only in letter case or spacing to their commonest spelling."""
+    """Map labels that differ only in letter case, spacing or a full stop to their usual form."""
     groups: dict[str, list[str]] = defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        groups[unicodedata.normalize("NFC", label).casefold().replace(" ", "")].append(label)
+        plain = unicodedata.normalize("NFKC", label).casefold()
+        groups[plain.replace(" ", "").removesuffix(".")].append(label)
     for usual, *others in groups.values():
         if others:
             logger.warning("%s: read %s as the class %r", name, ", ".join(map(repr, others)), usual)

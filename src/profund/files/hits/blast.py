@@ -41,6 +41,8 @@ def read(lines: Lines, name: str) -> Found:
         try:
             if len(cells) < width:
                 raise ValueError(f"expected {width} columns")
+            if columns is _DEFAULT_COLUMNS and not re.fullmatch(NUMBER, cells[2].strip()):
+                raise ValueError(f"expected the identity in column 3, found {cells[2]!r}")
             protein, family, *values = ("" if at is None else cells[at].strip() for at in columns)
             yield protein, parse_hit(family, "", *values)
         except ValueError as error:
