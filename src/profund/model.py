@@ -13,6 +13,7 @@ from profund.evaluation.results import Evaluation
 from profund.features.recipe import Recipe, Representation, Stamp
 from profund.files.archive import Format
 from profund.files.streams import FilePath, atomic_output
+from profund.files.zips import check_zip_name
 from profund.folders import BUNDLED
 from profund.learners import (
     best_hit,
@@ -75,6 +76,7 @@ class Model:
         return self.method.learner().calibrated
 
     def save(self, path: FilePath) -> None:
+        check_zip_name(path)
         with atomic_output(path) as stream:
             MODEL_FORMAT.write(stream, replace(self, evaluation=None, name=Model.name))
 

@@ -11,6 +11,7 @@ from profund.arrays import Array, Sparse
 from profund.errors import DataError
 from profund.files.streams import FilePath, atomic_output, format_suffix
 from profund.files.tables import Cell, format_cell, write_table
+from profund.files.zips import check_zip_name
 
 _SVMLIGHT_SUFFIXES = (".svm", ".svmlight", ".libsvm")
 
@@ -27,6 +28,8 @@ def write_matrix(
     if matrix.shape != (len(rows), len(columns)):
         raise ValueError(f"{len(rows)} and {len(columns)} names for a {matrix.shape} matrix")
     suffix = format_suffix(path)
+    if suffix == ".npz":
+        check_zip_name(path)
     if suffix == ".npz" or suffix in _SVMLIGHT_SUFFIXES:
         with atomic_output(path, inputs=inputs) as stream:
             (_write_npz if suffix == ".npz" else _write_svmlight)(stream, matrix, rows, columns)

@@ -7,6 +7,7 @@ from pathlib import Path
 from profund.errors import UsageError
 from profund.files.sources import ProteinSource, read_proteins
 from profund.files.streams import FilePath, atomic_output, check_outputs
+from profund.files.zips import check_zip_name
 from profund.library.base import Library, SegmentLibrary
 from profund.library.building import from_proteins, from_segments
 from profund.library.catalogue import named_libraries
@@ -39,6 +40,7 @@ def build_library(
 
     Segments become profiles, which are faster and find more, unless `keep_segments` is set.
     """
+    check_zip_name(output)
     check_outputs(output, inputs=[source])
     with runtime.working("building") as workers:
         library = read_library(source, workers)
@@ -57,6 +59,7 @@ def discover_library(
     """Find the families that recur in plain proteins. A run that was stopped resumes."""
     if max_columns < 1:
         raise UsageError(f"a library needs at least 1 column, not {max_columns}")
+    check_zip_name(output)
     check_outputs(output, inputs=[proteins])
     records = read_proteins(proteins)
     with runtime.working("discovering") as workers, runtime.scratch() as work:
