@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from profund.arrays import Array, Bools, Floats, Ints, Sparse
@@ -49,10 +50,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         self.runtime = runtime
 
     def fit(self, X: Any, y: object = None) -> Self:
-        kinds, settings = (
-            [describing.known_kind(self.kind)],
-            self.representation or Representation(),
-        )
+        kinds = [describing.known_kind(self.kind)]
+        settings = self.representation or Representation()
         featuriser = _toolbox(self).for_training(kinds, settings, _proteins(X))
         self.recipe_, self.columns_ = featuriser.recipe, tuple(featuriser.columns(kinds[0]))
         return self
@@ -90,10 +89,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.runtime = runtime
 
     def fit(self, X: Any, y: Any) -> Self:
-        self.classes_, dataset = _dataset(X, y)
-        self.indicators_, self.commonest_ = np.ndim(y) == 2, dataset.labels.sum(axis=0).argmax()
+        targets = _targets(y)
+        self.classes_, dataset = _dataset(X, targets)
+        self.indicators_, self.commonest_ = targets.ndim == 2, dataset.labels.sum(axis=0).argmax()
+        judged = np.array([not protein.problem for protein in dataset.proteins])
         self.model_ = learning.train(
-            dataset.take(np.flatnonzero(dataset.labels.any(axis=1))),
+            dataset.take(judged & dataset.labels.any(axis=1)),
             method=self.method,
             library=self.library,
             hits=self.hits,
@@ -146,7 +147,8 @@ class HomologyKFold(BaseCrossValidator):
         return self.n_splits
 
     def _iter_test_indices(self, X: Any, y: Any = None, groups: object = None) -> Iterator[Ints]:
-        source = _proteins(X) if y is None else _dataset(X, y)[1]
+        classed = y is not None and not type_of_target(y).startswith("continuous")
+        source = _dataset(X, _targets(y))[1] if classed else _proteins(X)
         folds = separating.split(
             source, identity=self.identity, folds=self.n_splits, runtime=self.runtime
         ).folds
@@ -164,12 +166,24 @@ def _proteins(X: Any) -> list[Protein]:
         if X.shape[1] != 1:
             raise DataError(f"expected one column of sequences, found {X.shape[1]} columns")
         X = np.asarray(X)[:, 0]
-    return read_proteins(X)
+    if not (proteins := read_proteins(X)):
+        raise DataError("there are no proteins")
+    return proteins
 
 
-def _dataset(X: Any, y: Any) -> tuple[Array, Dataset]:
-    proteins, targets = tuple(_proteins(X)), np.asarray(y)
+def _targets(y: Any) -> Array:
+    """Labels as a vector, or as an indicator matrix."""
+    targets = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if targets.shape[1:] == (1,):
+        targets = targets[:, 0]
     check_classification_targets(targets)
+    if targets.ndim == 2 and not np.isin(targets, (0, 1)).all():
+        raise DataError("the labels: a matrix must hold only 0 and 1, with a column for each class")
+    return targets
+
+
+def _dataset(X: Any, targets: Array) -> tuple[Array, Dataset]:
+    proteins = tuple(_proteins(X))
     if len(targets) != len(proteins):
         raise DataError(f"the labels: {len(targets):,} given for {len(proteins):,} proteins")
     classes = np.arange(targets.shape[1]) if targets.ndim == 2 else np.unique(targets)
