@@ -64,10 +64,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with _messages(), _stopping_cleanly():
             rest = [argument for argument in given if argument != "--debug"]
-            return app(rest, prog_name="profund", standalone_mode=False) or 0
+            code = app(rest, prog_name="profund", standalone_mode=False)
+            sys.stdout.flush()
+            return code or 0
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
-    except BrokenPipeError:
+    except (BrokenPipeError, SystemExit) as stop:
+        # A reader such as `head` has seen enough, which Typer and Rich turn into a failure.
+        if isinstance(stop, SystemExit) and not isinstance(stop.__context__, BrokenPipeError):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
         return 0
     except Exception as error:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 from profund.cli import options as o
-from profund.errors import DataError
+from profund.errors import DataError, UsageError
 
 if TYPE_CHECKING:
     from profund.dataset import Dataset
@@ -50,9 +50,10 @@ def train(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Learn your own labels, print a cross-validated figure, and save the model."""
-    from profund.errors import UsageError
+    from profund.files.zips import check_zip_name
     from profund.jobs import learning
 
+    check_zip_name(output)
     if html and not folds:
         raise UsageError("the report needs cross-validation, which --folds 0 skips")
     chosen, settings = _method(method, context.params), _settings(context.params, output, html)
@@ -163,12 +164,17 @@ def split(
     no_cache: o.NoCache = False,
 ) -> None:
     """Assign class-balanced folds that keep relatives together."""
+    from profund.files.labels import read_maybe_labelled
     from profund.files.streams import check_outputs
     from profund.files.tables import write_table
     from profund.jobs import separating
 
     check_outputs(output, inputs=[proteins, labels])
-    source = _dataset(context.params, "independent") if labels or label_column else proteins
+    source = (
+        _dataset(context.params, "independent")
+        if labels or label_column
+        else read_maybe_labelled(proteins, id_column)
+    )
     runtime = o.runtime(threads, no_cache)
     result = separating.split(source, identity=identity, folds=folds, runtime=runtime)
     ids = (protein.id for protein in result.proteins)
@@ -206,7 +212,12 @@ def _dataset(given: dict[str, Any], protocol: str | None) -> "Dataset":
     if rows := given.get("rows"):
         if dataset.splits is None:
             raise DataError("--rows needs a split column in the labels")
-        return dataset.only(*(name.strip().lower() for name in rows.split(",")))
+        names = [name.strip().lower() for name in rows.split(",")]
+        if strangers := set(names) - {"train", "valid", "test"}:
+            raise UsageError(f"--rows takes train, valid or test, not {min(strangers)!r}")
+        if not set(names) & set(dataset.splits):
+            raise DataError(f"the labels have no {rows} rows")
+        return dataset.only(*names)
     if protocol != "independent" and "test" in (dataset.splits or ()):
         logger.warning("using the test rows too; --rows train,valid leaves them out")
     return dataset

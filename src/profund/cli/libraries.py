@@ -18,12 +18,12 @@ def list_() -> None:
     from profund.files.tables import write_table
     from profund.jobs.libraries import list_libraries
 
-    rows = (
+    rows = [
         (entry.name, "installed", len(found.families), found.checksum[:12], str(entry.path))
         if (found := entry.library)
         else (entry.name, "not fetched", None, None, None)
         for entry in list_libraries()
-    )
+    ]
     columns = {"name": str, "state": str, "families": int, "checksum": str, "path": str}
     write_table(None, columns, rows)
 

@@ -17,11 +17,11 @@ Proteins = Annotated[
 ]
 Labels = Annotated[
     str | None,
-    Argument(metavar="[LABELS]", help="A table of ids and labels, unless PROTEINS has both."),
+    Argument(metavar="LABELS", help="A table of ids and labels, unless PROTEINS has both."),
 ]
 Output = Annotated[
     str | None,
-    text("-o", "--output", metavar="FILE", help="In place of standard output; see its suffixes."),
+    text("-o", "--output", metavar="FILE", help="A file in place of standard output."),
 ]
 Html = Annotated[str | None, text("--html", metavar="FILE", help="Also write a report.")]
 

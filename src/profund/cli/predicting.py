@@ -52,7 +52,8 @@ def predict(
     models = load_models(model or DEFAULT_MODELS)
     own_libraries = [m.recipe.library.name for m in models if m.recipe.library]
     check_outputs(output, html, inputs=[proteins, *(model or ()), library, hits, *own_libraries])
-    evidence = bool(ranked or html or format_suffix(output) in tables.JSON_SUFFIXES)
+    as_json = format_suffix(output) in tables.JSON_SUFFIXES
+    evidence = bool(ranked or html or as_json)
     with ExitStack() as stack:
         predictions = iter_predictions(
             proteins,
@@ -72,7 +73,7 @@ def predict(
 
             report = PredictionReport(models)
             rows = chain(map(report.add, rows))
-        if ranked:
+        if ranked and not as_json:  # which holds the ranking anyway
             nearest = [m.name for m in models if m.method.name == "nearest"]
             write_table(output, tables.RANKING_COLUMNS, tables.ranking_rows(rows, nearest))
         elif output is None and len(first) <= _READABLE and sys.stdout.isatty():

@@ -68,6 +68,8 @@ class Evaluation:
             "protocol": self.protocol,
             "description": self.description,
             "classes": list(self.classes),
+            "names": list(self.names),
+            "multilabel": self.multilabel,
             "highest_identity": self.highest_identity,
             **figures[0],
             "methods": [f for f, r in zip(figures, self.results, strict=True) if not r.baseline],

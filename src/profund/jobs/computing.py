@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from scipy import sparse
 
 from profund.arrays import Sparse
+from profund.errors import DataError
 from profund.features.batch import BATCH_RESIDUES, Batch
 from profund.features.homologues import HomologueSearch
 from profund.features.recipe import Featuriser
@@ -44,7 +45,9 @@ def compute_features(
 def all_against_all(proteins: Sequence[Protein], runtime: Runtime) -> tuple[Sparse, Sparse]:
     """Square matrices of bit scores and of identities."""
     search = HomologueSearch(tuple(protein.sequence for protein in proteins))
-    size = int(_CELLS_PER_BATCH / max(sum(map(len, search.reference)), 1))
+    if not (residues := sum(map(len, search.reference))):
+        raise DataError("every record is empty")
+    size = int(_CELLS_PER_BATCH / residues)
     parts = runtime.run(
         "alignments", Step([search], _Matrices(search)), *_in_batches(proteins, size)
     )

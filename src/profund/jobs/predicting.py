@@ -1,5 +1,6 @@
 """Applying models."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Generator, Sequence
@@ -20,6 +21,8 @@ from profund.runtime import DEFAULT_RUNTIME, Runtime, Step
 
 Models: TypeAlias = FilePath | Model | Sequence[FilePath | Model]
 """Built-in names, files, or models in memory."""
+
+logger = logging.getLogger(__name__)
 
 
 def predict(
@@ -68,6 +71,9 @@ def iter_predictions(
     with ProteinSpool(proteins) as spool:
         toolbox = Toolbox(library, hits, encoder, exhaustive, runtime.threads, runtime.device)
         callers = [Caller(m, toolbox.for_recipe(m.recipe, f"the model {m.name}")) for m in loaded]
+        ids = (protein.id for batch in spool.batches(BATCH_RESIDUES) for protein in batch)
+        if toolbox.hit_table and not any(map(toolbox.hit_table.of, ids)):
+            logger.warning("%s: no id in it is one of the proteins, so none has a domain", hits)
         finish = Annotator(callers, _shown_domains(callers, toolbox), evidence)
         step, batches = Step(finish.sources, finish), spool.batches(BATCH_RESIDUES)
         for predictions in runtime.run("predicting", step, batches, spool.residues):

@@ -87,7 +87,8 @@ def search_proteins(
     Without `targets`, the queries are searched against themselves.
     """
     sought = read_proteins(queries)
-    database = sought if targets is None or targets == queries else read_proteins(targets)
+    same = targets is queries or (isinstance(queries, str) and str(targets) == queries)  # a pipe
+    database = sought if targets is None or same else read_proteins(targets)
     sides = [[protein.sequence for protein in side] for side in (sought, database)]
     nats = EXHAUSTIVE if exhaustive else FILTER_NATS
     limits = Limits(_checked(evalue), max(sum(map(len, sides[1])), 1), filter_nats=nats)

@@ -8,7 +8,7 @@ from profund.arrays import Ints
 from profund.dataset import Dataset
 from profund.errors import DataError
 from profund.evaluation import protocols, splits
-from profund.files.labels import LabelSource
+from profund.files.labels import LabelSource, read_maybe_labelled
 from profund.files.sources import ProteinSource, read_proteins
 from profund.jobs.computing import all_against_all
 from profund.jobs.learning import as_dataset
@@ -57,6 +57,8 @@ def split(
 ) -> Split:
     """Folds of even size and classes, in which proteins over `identity` percent stay together."""
     protocols.check_limits(identity, folds)
+    if labels is None and not isinstance(proteins, Dataset):
+        proteins = read_maybe_labelled(proteins)
     if labels is None and not isinstance(proteins, Dataset):
         records, classes = _read(proteins), None
     else:

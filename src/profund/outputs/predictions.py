@@ -22,6 +22,7 @@ RANKING_COLUMNS = {
     "score": float,
     "distance": float,
     "neighbour": str,
+    "note": str,
 }
 
 
@@ -56,16 +57,21 @@ def table_row(prediction: Prediction) -> list[Cell]:
 def ranking_rows(
     predictions: Iterable[Prediction], by_distance: Sequence[str]
 ) -> Iterator[list[Cell]]:
-    """A row for each class. Tied classes share a rank. `by_distance` names the `nearest` models."""
+    """A row for each class, or one for no call. Tied classes share a rank.
+
+    `by_distance` names the `nearest` models.
+    """
     for prediction in predictions:
         for model, call in prediction.calls.items():
+            if call.reason:
+                yield [prediction.id, model, *[None] * 6, call.reason]
             ranks: dict[object, int] = {}
             for place, entry in enumerate(call.ranking, 1):
                 rank = ranks.setdefault((entry.probability, entry.score), place)
                 numbers: list[Cell] = [entry.probability, entry.score, None]
                 if model in by_distance and entry.score is not None:
                     numbers = [None, None, abs(entry.score)]
-                yield [prediction.id, model, rank, _label(entry), *numbers, entry.neighbour]
+                yield [prediction.id, model, rank, _label(entry), *numbers, entry.neighbour, ""]
 
 
 def as_plain(value: Any) -> Any:
