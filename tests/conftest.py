@@ -29,3 +29,11 @@ def rng():
 def encoder_folder(tmp_path_factory):
     """A tiny ESM-2 checkpoint, which tests must not change."""
     return synthetic.tiny_encoder(tmp_path_factory.mktemp("tiny-encoder"))
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory, encoder_folder):
+    """Labelled proteins with their files, which tests must not change."""
+    import toy
+
+    return toy.make(tmp_path_factory.mktemp("toy"), encoder_folder)
