@@ -146,7 +146,7 @@ class _Pipeline:
 
     def _send(self, batch: Sequence[Protein]) -> Future[bytes]:
         distinct = {protein.sequence: protein for protein in batch}
-        known, needed = {}, set()
+        known, needed = {}, set[Future[bytes]]()
         # The searches go first, so that the encoder's short tasks fill the gaps around them.
         for key, source in sorted(self._sources.items(), key=lambda s: isinstance(s[1], Embedder)):
             known[key] = self._cache.get(key, list(distinct)) if self._cache else {}
