@@ -5,6 +5,8 @@ the features it lacks, then one that runs the step on them. The batches are thos
 and so are the results. Data travels ready pickled, which keeps Dask from looking through it.
 """
 
+from __future__ import annotations  # an older Dask's Future takes no parameter
+
 import logging
 import math
 import pickle
@@ -53,7 +55,7 @@ logger = logging.getLogger(__name__)
 
 
 def run_on_cluster(
-    address: str, step: "Step[Result]", work: Iterable[Sequence[Protein]], cache: Store | None
+    address: str, step: Step[Result], work: Iterable[Sequence[Protein]], cache: Store | None
 ) -> Generator[tuple[Sequence[Protein], Result], None, None]:
     """Each batch with the step's result, in order."""
     with _connection(address) as client:
@@ -146,7 +148,8 @@ class _Pipeline:
 
     def _send(self, batch: Sequence[Protein]) -> Future[bytes]:
         distinct = {protein.sequence: protein for protein in batch}
-        known, needed = {}, set[Future[bytes]]()
+        known = {}
+        needed: set[Future[bytes]] = set()
         # The searches go first, so that the encoder's short tasks fill the gaps around them.
         for key, source in sorted(self._sources.items(), key=lambda s: isinstance(s[1], Embedder)):
             known[key] = self._cache.get(key, list(distinct)) if self._cache else {}
@@ -201,10 +204,10 @@ class _Sweeper(SchedulerPlugin):
 class _Delivery(WorkerPlugin):
     """The scheduler gives it to each worker once, whenever that joins."""
 
-    step: "bytes | Step[Any]"
+    step: bytes | Step[Any]
 
 
-def _step(name: str, version: str) -> "Step[Any]":
+def _step(name: str, version: str) -> Step[Any]:
     """Unpickled here rather than on delivery, so that a failure reaches the client."""
     worker = get_worker()
     _check_version(worker.address, __version__, version)
