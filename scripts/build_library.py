@@ -30,7 +30,7 @@ from profund.library.reading import read_library
 from profund.proteins import Protein
 from profund.workers import Workers
 
-MAX_COLUMNS = 3_500_000
+MAX_COLUMNS = 2_600_000
 SURE, SEGMENTS_PER_FAMILY, LONGEST_NAME = Cutoff(evalue=1e-5), 12, 60
 
 

@@ -18,7 +18,7 @@ from profund.library.discovery.rounds import load_corpus
 from profund.proteins import Protein
 from profund.workers import Workers
 
-REPRESENTATIVES, LENGTHS = 14_000, range(40, 1001)
+REPRESENTATIVES, LENGTHS = 13_000, range(40, 901)
 ROOTS = {"GO:0003674", "GO:0008150"}
 FEWEST_MEMBERS = 15
 
@@ -26,13 +26,14 @@ MEMBRANE_TYPES = (
     *("type_I", "type_II", "type_III", "type_IV", "multipass"),
     *("lipid_anchor", "gpi_anchor", "peripheral"),
 )
-# The common classes of the two largest sets are sampled. Later sets overrule earlier ones.
+# The most that each set gives of its common classes. Later sets overrule earlier ones.
 MEMBRANE_SETS = {
-    "chou-elrod": {},
-    "memtype-2l": {},
-    "imem-seq": {"multipass": 200, "type_I": 150, "peripheral": 600},
-    "human": {"multipass": 300, "type_I": 400, "soluble": 700},
+    "chou-elrod": {"multipass": 600, "type_I": 400},
+    "memtype-2l": {"multipass": 2000},
+    "imem-seq": {"multipass": 100, "type_I": 100, "peripheral": 400},
+    "human": {"multipass": 200, "type_I": 300, "peripheral": 300, "soluble": 600},
 }
+LONGEST = {"chou-elrod": 2000, "memtype-2l": 2000, "imem-seq": 800, "human": 800}
 MEMBRANE = "GO:0016020"
 SOLUBLE_PLACES = {"GO:0005737", "GO:0005634", "GO:0005576", "GO:0042597"}
 """Cytoplasm, nucleus, outside the cell, periplasm."""
@@ -71,13 +72,13 @@ def function_set(data: Path) -> Dataset:
 
 
 def yeast_set(data: Path) -> Dataset:
+    """With FunCat's names for its codes."""
     folder = data / "function" / "yeast"
-    return read_dataset(folder / "proteins.faa.gz", folder / "labels.tsv")
-
-
-def funcat_names(data: Path) -> dict[str, str]:
+    coded = read_dataset(folder / "proteins.faa.gz", folder / "labels.tsv")
     with open_text(data / "function" / "funcat-names.tsv") as file:
-        return {row["code"]: row["name"] for row in csv.DictReader(file, delimiter="\t")}
+        names = {row["code"]: row["name"] for row in csv.DictReader(file, delimiter="\t")}
+    labels = [[names[coded.classes[c]] for c in np.flatnonzero(row)] for row in coded.labels]
+    return read_dataset(coded.proteins, labels)
 
 
 def membrane_set(data: Path) -> Dataset:
@@ -98,8 +99,8 @@ def _typed(data: Path) -> Iterator[tuple[str, Protein, str]]:
         for protein, row in zip(dataset.proteins, dataset.labels, strict=True):
             labels = {dataset.classes[column] for column in np.flatnonzero(row)}
             label, *others = labels - {"lipid_anchor"} if "gpi_anchor" in labels else labels
-            usable = not caps or len(protein.sequence) in LENGTHS
-            if usable and not others and label in (*MEMBRANE_TYPES, "soluble"):
+            known = not others and label in (*MEMBRANE_TYPES, "soluble")
+            if known and len(protein.sequence) <= LONGEST[name]:
                 members[label].append(protein)
         for label, proteins in members.items():
             chosen = random.Random(0).sample(proteins, caps.get(label, len(proteins)))
@@ -109,7 +110,7 @@ def _typed(data: Path) -> Iterator[tuple[str, Protein, str]]:
 def _soluble(data: Path) -> Iterator[tuple[str, Protein, str]]:
     """Soluble proteins of every kingdom, and TMbed's barrels and bundles of known structure."""
     ancestors, places = swissprot.ancestors(), swissprot.annotations("CCO")
-    for protein in representatives():
+    for protein in representatives()[::2]:
         terms = set().union(*(ancestors.get(term, ()) for term in places.get(protein.id, ())))
         if terms & SOLUBLE_PLACES and MEMBRANE not in terms:
             yield "swiss-prot", protein, "soluble"

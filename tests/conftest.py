@@ -37,3 +37,14 @@ def toy(tmp_path_factory, encoder_folder):
     import toy
 
     return toy.make(tmp_path_factory.mktemp("toy"), encoder_folder)
+
+
+@pytest.fixture(scope="session")
+def _shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared-cache")
+
+
+@pytest.fixture
+def real_encoder(_shared_cache, cache_root, monkeypatch):
+    """For tests of the default encoder: one cache for them all, so that it is prepared once."""
+    monkeypatch.setenv("PROFUND_CACHE", str(_shared_cache))

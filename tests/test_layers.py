@@ -12,8 +12,8 @@ LAYERS = [
     "files search",
     "encoder library hierarchy outputs",
     "features",
-    "learners runtime",
-    "evaluation methods",
+    "learners cluster",
+    "evaluation methods runtime",
     "model",
     "annotator reports",
     "jobs",
@@ -21,7 +21,6 @@ LAYERS = [
     "__main__",
 ]
 """Each may import from the lines above it."""
-PART_OF = {"cluster": "runtime"}
 
 ROOT = Path(profund.__file__).parent
 
@@ -38,7 +37,7 @@ def imported(path):
 def test_no_part_imports_from_its_own_layer_or_a_later_one():
     depth = {part: number for number, line in enumerate(LAYERS) for part in line.split()}
     links = {
-        (PART_OF.get(part, part), PART_OF.get(other, other))
+        (part, other)
         for path in ROOT.rglob("*.py")
         for part in [path.relative_to(ROOT).parts[0].removesuffix(".py")]
         for other in set(imported(path)) - {"__version__"}

@@ -32,6 +32,8 @@ from .outputs.searches import write_domains as write_domains
 from .predictions import Call as Call
 from .predictions import Prediction as Prediction
 from .proteins import Protein as Protein
+from .reports import PredictionReport as PredictionReport
+from .reports import write_evaluation_report as write_evaluation_report
 from .runtime import Runtime as Runtime
 
 __version__: str

@@ -19,7 +19,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import dask.config
 from distributed import (
@@ -36,13 +36,10 @@ from threadpoolctl import threadpool_limits
 
 from profund import __version__
 from profund.errors import ProfundError
-from profund.features.batch import BATCH_RESIDUES, Source, Store, computed
+from profund.features.batch import BATCH_RESIDUES, Source, Step, Store, computed
 from profund.features.embedding import Embedder
 from profund.proteins import Protein, batches
 from profund.workers import Workers
-
-if TYPE_CHECKING:
-    from profund.runtime import Step
 
 Result = TypeVar("Result")
 

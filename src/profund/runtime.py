@@ -2,18 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from profund.errors import UsageError
-from profund.features.batch import Batch, Source, Store
+from profund.features.batch import Step
 from profund.features.cache import FeatureCache
 from profund.folders import CHECKPOINTS, cache_folder, make_private
 from profund.progress import showing
@@ -21,19 +21,6 @@ from profund.proteins import Protein
 from profund.workers import Workers, usable_cores
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Step(Generic[Result]):
-    """What is done to each batch of proteins: consult the sources, then finish."""
-
-    sources: Sequence[Source]
-    finish: Callable[[Batch], Result]
-
-    def __call__(
-        self, proteins: Sequence[Protein], workers: Workers, cache: Store | None
-    ) -> Result:
-        return self.finish(Batch(proteins, self.sources, workers, cache))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,11 +11,12 @@ import pytest
 from faults.rig import until
 
 from profund.errors import ProfundError, UsageError
+from profund.features.batch import Step
 from profund.features.cache import FeatureCache
 from profund.jobs.learning import train
 from profund.jobs.searching import find_domains
 from profund.proteins import Protein
-from profund.runtime import Runtime, Step
+from profund.runtime import Runtime
 
 oracle = pytest.mark.oracle
 _LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"

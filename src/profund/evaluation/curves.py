@@ -50,7 +50,7 @@ def micro_auprc(values: Floats, labels: Bools) -> float:
 
     # Ranks stand in for the values, since scikit-learn refuses -inf.
     _, ranks = np.unique(values.ravel(), return_inverse=True)
-    return float(average_precision_score(labels.ravel(), ranks))
+    return min(float(average_precision_score(labels.ravel(), ranks)), 1.0)
 
 
 def fmax(values: Floats, labels: Bools) -> float:

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ BATCH_RESIDUES = 300_000
 """Enough to spread a search's set-up over, and few enough to redo in seconds after a crash."""
 
 _SAVE_SECONDS = 3
+
+Result = TypeVar("Result")
 
 
 class Source(Protocol):
@@ -87,6 +90,19 @@ class Batch:
     def __getitem__(self, source: Source) -> list[Array]:
         results = self._results[source.key]
         return [np.frombuffer(results[sequence], source.dtype) for sequence in self.sequences]
+
+
+@dataclass(frozen=True)
+class Step(Generic[Result]):
+    """What is done to each batch of proteins: consult the sources, then finish."""
+
+    sources: Sequence[Source]
+    finish: Callable[[Batch], Result]
+
+    def __call__(
+        self, proteins: Sequence[Protein], workers: Workers, cache: Store | None
+    ) -> Result:
+        return self.finish(Batch(proteins, self.sources, workers, cache))
 
 
 def computed(

@@ -1,11 +1,14 @@
 """From the encoder's state at each residue to a fixed number of figures for the protein."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
 from profund.arrays import Floats, Ints
 from profund.encoder.heads import Place
 
-VIEWS = ("mean", "middle mean", "maximum", "spread", "start", "end", "membrane")
+VIEWS = ("mean", "maximum", "spread", "start", "end", "first helix")
 """`mean` is the usual embedding: the last layer's mean over the residues."""
 
 TRAITS = (
@@ -25,6 +28,16 @@ TRAITS = (
 LENGTH, SHUFFLED = range(2)
 
 _START, _END, _FLANK = 40, 30, 10
+# Lipids attach at single residues, which pooling blurs.
+_LIPID_SITES = [
+    re.compile(pattern)
+    for pattern in (
+        "^M?G",  # myristoyl
+        "^..{0,4}C",  # palmitoyl
+        "^.{8,36}[LVIFM][ASTVIG][GAS]C",  # a bacterial lipobox
+        "C...$|C.?C.?$|CC..$",  # prenyl
+    )
+]
 
 
 def pool(states: Floats, segments: Ints) -> Floats:
@@ -32,9 +45,9 @@ def pool(states: Floats, segments: Ints) -> Floats:
     middle, late, last = states
     helices = _of(segments, Place.HELIX)
     start, end = helices[0] if len(helices) else (1, 20)
-    around = late[max(start - 1 - _FLANK, 0) : end + _FLANK]
-    means = [part.mean(axis=0) for part in (last, middle, late[:_START], late[-_END:], around)]
-    return np.stack([*means[:2], last.max(axis=0), last.std(axis=0), *means[2:]])
+    around = middle[max(start - 1 - _FLANK, 0) : end + _FLANK]
+    means = [part.mean(axis=0) for part in (last, late[:_START], late[-_END:], around)]
+    return np.stack([means[0], late.max(axis=0), late.std(axis=0), *means[1:]])
 
 
 def traits(length: int, shuffled: float | None, places: Floats | None, segments: Ints) -> Floats:
@@ -61,6 +74,12 @@ def traits(length: int, shuffled: float | None, places: Floats | None, segments:
             outside.mean(),
         ]
     )
+
+
+def lipid_sites(sequences: Sequence[str]) -> Floats:
+    """More traits, which need no encoder."""
+    found = [[bool(site.search(sequence)) for site in _LIPID_SITES] for sequence in sequences]
+    return np.array(found, np.float32).reshape(-1, len(_LIPID_SITES))
 
 
 def _of(segments: Ints, place: Place) -> Ints:

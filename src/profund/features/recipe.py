@@ -13,6 +13,7 @@ from profund.features.batch import Batch, Source
 from profund.features.domains import PRESETS, DomainSearch
 from profund.features.embedding import Embedder
 from profund.features.homologues import HomologueSearch
+from profund.features.pooling import lipid_sites
 from profund.features.table import Features, Kind, sparse_rows
 from profund.files.hits import HitTable
 from profund.proteins import Protein
@@ -128,7 +129,8 @@ class Featuriser:
                 return self.embedder.views(batch[self.embedder])
             case "traits":
                 assert self.embedder
-                return self.embedder.traits(batch[self.embedder])
+                traits = self.embedder.traits(batch[self.embedder])
+                return np.hstack([traits, lipid_sites(batch.sequences)])
             case "composition":
                 return composition.composition(batch.sequences)
             case "pairs":

@@ -8,9 +8,9 @@ import dataclasses
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from tokenize import TokenError
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 from numpy.lib.format import read_array, write_array
@@ -88,7 +88,13 @@ class Format:
                 f"{path}: a newer profund wrote this {self.name} (format {manifest['version']}; "
                 f"this one reads up to {self.version}): upgrade profund"
             )
-        return _restore(manifest["content"], archive, {t.__name__: t for t in self.types})
+        unread = set(archive.namelist())
+
+        def open_once(name: str) -> IO[bytes]:
+            unread.remove(name)  # or one array, named again and again, could fill the memory
+            return archive.open(name)
+
+        return _restore(manifest["content"], open_once, {t.__name__: t for t in self.types})
 
 
 def _flatten(value: Any, arrays: list[Array]) -> Any:
@@ -108,22 +114,22 @@ def _flatten(value: Any, arrays: list[Array]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _restore(value: Any, archive: zipfile.ZipFile, types: Mapping[str, type]) -> Any:
+def _restore(value: Any, member: Callable[[str], IO[bytes]], types: Mapping[str, type]) -> Any:
     match value:
         case {"array": name}:
-            with archive.open(name) as file:
+            with member(name) as file:
                 array = read_array(file, allow_pickle=False)
                 if file.read(1):  # zipfile checks the CRC only on reaching the end
                     raise ValueError(f"{name} is longer than its header says")
                 return array
         case {"sparse": parts}:
-            *arrays, shape = _restore(parts, archive, types)
+            *arrays, shape = _restore(parts, member, types)
             matrix = sparse.csr_array(tuple(arrays), shape=shape)
             matrix.check_format(full_check=True)
             return matrix
         case {"type": name, "fields": dict(fields)}:
-            return types[name](**{key: _restore(x, archive, types) for key, x in fields.items()})
+            return types[name](**{key: _restore(x, member, types) for key, x in fields.items()})
         case list():
-            return tuple(_restore(item, archive, types) for item in value)
+            return tuple(_restore(item, member, types) for item in value)
         case _:
             return value

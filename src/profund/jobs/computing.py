@@ -7,12 +7,12 @@ from scipy import sparse
 
 from profund.arrays import Sparse
 from profund.errors import DataError
-from profund.features.batch import BATCH_RESIDUES, Batch
+from profund.features.batch import BATCH_RESIDUES, Batch, Step
 from profund.features.homologues import HomologueSearch
 from profund.features.recipe import Featuriser
 from profund.features.table import Features, stack
 from profund.proteins import Protein, batches
-from profund.runtime import Runtime, Step
+from profund.runtime import Runtime
 
 _CELLS_PER_BATCH = 1.6e13  # up to 4 million residues are one batch, which symmetry halves
 

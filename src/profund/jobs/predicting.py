@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from profund.annotator import Annotator, Caller
 from profund.errors import UsageError
-from profund.features.batch import BATCH_RESIDUES
+from profund.features.batch import BATCH_RESIDUES, Step
 from profund.features.domains import DomainSearch
 from profund.features.toolbox import Toolbox
 from profund.files.hits import HitTable
@@ -17,7 +17,7 @@ from profund.files.streams import FilePath
 from profund.model import DEFAULT_MODELS, Model, load_model
 from profund.outputs.predictions import table_columns
 from profund.predictions import Prediction
-from profund.runtime import DEFAULT_RUNTIME, Runtime, Step
+from profund.runtime import DEFAULT_RUNTIME, Runtime
 
 Models: TypeAlias = FilePath | Model | Sequence[FilePath | Model]
 """Built-in names, files, or models in memory."""

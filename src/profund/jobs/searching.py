@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from profund.errors import UsageError
-from profund.features.batch import BATCH_RESIDUES, Batch
+from profund.features.batch import BATCH_RESIDUES, Batch, Step
 from profund.features.domains import DomainSearch
 from profund.features.toolbox import Toolbox
 from profund.files.sources import ProteinSource, ProteinSpool, read_proteins
 from profund.files.streams import FilePath
 from profund.predictions import Domain
 from profund.proteins import Protein
-from profund.runtime import DEFAULT_RUNTIME, Runtime, Step
+from profund.runtime import DEFAULT_RUNTIME, Runtime
 from profund.search.scoring import bit_score
 from profund.search.sequences import EXHAUSTIVE, FILTER_NATS, Limits, align
 
@@ -68,7 +68,7 @@ def find_domains(
         if evalue is not None:
             search = replace(search, cutoff=replace(search.cutoff, evalue=_checked(evalue)))
         # Each batch pays for setting up every profile, so a small library takes more at a time.
-        size = BATCH_RESIDUES * min(max(round(100 / search.cost), 1), 4)
+        size = BATCH_RESIDUES * min(max(round(50 / search.cost), 1), 4)
         step = Step([search], _Finder(search, overlaps))
         for found in runtime.run("finding domains", step, spool.batches(size), spool.residues):
             yield from found

@@ -15,7 +15,7 @@ from profund.errors import DataError
 from profund.files.archive import MAX_BYTES, Format
 from profund.files.fasta import iter_fasta
 from profund.files.hits.hit import unversioned
-from profund.files.streams import FilePath, as_text, open_binary, peek_lines
+from profund.files.streams import MAX_LINE, FilePath, as_text, open_binary, peek_lines
 from profund.library.base import Families, Library, ProfileLibrary, SegmentLibrary
 from profund.search.profiles import AMINO, Profiles
 from profund.workers import Workers
@@ -72,7 +72,9 @@ def _copy(stream: IO[Any], target: Path, name: FilePath) -> str:
     """Returns the content's checksum, which compression and line ends do not change."""
     digest = hashlib.sha256()
     with target.open("wb") as file:
-        while chunk := stream.read(1 << 20):
+        while chunk := stream.read(MAX_LINE):
+            if isinstance(chunk, str) and len(chunk) == MAX_LINE and "\n" not in chunk:
+                raise DataError(f"{name}: a line is over the limit of {MAX_LINE:,} characters")
             data = chunk.encode() if isinstance(chunk, str) else chunk
             digest.update(data)
             file.write(data)

@@ -1,6 +1,6 @@
 """Training `combined`: tune the kernels, solve, and calibrate on held-out estimates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,8 @@ from profund.learners.combined.views import distances, fit_views
 from profund.learners.common import blocks
 
 EVIDENCE: tuple[Kind, ...] = ("domains", "homologues", "embedding")
+MAX_JACKKNIFE = 15_000
+"""Its kernel matrix then takes about 5 GB to invert."""
 
 _JACKKNIFE_FOLDS = 5
 _NEGLIGIBLE = 1e-3
@@ -75,20 +77,22 @@ class Combined(Learner):
         )
 
     def jackknife(self, examples: Examples) -> Scores:
-        """Exact for the regression. Tuning and calibration leave out a fifth at a time.
-
-        A set too large for the exact solution is cross-validated in those fifths instead.
-        """
+        """Exact for the regression. Tuning and calibration leave out a fifth at a time."""
+        if len(examples) > MAX_JACKKNIFE:
+            raise UsageError(
+                f"the jackknife of combined takes up to {MAX_JACKKNIFE:,} proteins: use clusters"
+            )
         order = np.random.default_rng(0).permutation(len(examples))
         folds = [np.sort(fold) for fold in np.array_split(order, _JACKKNIFE_FOLDS) if len(fold)]
-        if len(examples) > ridge.LANDMARKS:
-            return self.hold_out(examples, folds)
         everyone, parts = np.arange(len(examples)), []
         for held in folds:
             fitted = self.fit(examples.take(np.setdiff1d(everyone, held)))
+            # A class that lies wholly in this fifth must stay possible.
+            prior = np.maximum(fitted.calibration.prior, 0.5 / len(examples))
+            fitted = replace(fitted, calibration=replace(fitted.calibration, prior=prior))
             placed = Placed.of(examples.features, fitted.views, len(examples))
-            prior = fitted.calibration.prior
-            alone = ridge.solve(placed, examples.labels - prior, everyone, fitted.weights).trials[0]
+            targets = examples.labels - prior
+            alone = ridge.solve_exactly(placed, targets, everyone, fitted.weights).trials[0]
             features = dict(select(examples.features, held, training=everyone))
             if "homologues" in features:
                 bits = sparse.coo_array(features["homologues"])

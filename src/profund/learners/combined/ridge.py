@@ -10,7 +10,7 @@ from profund.arrays import Bools, Floats, Ints
 from profund.learners.combined.kernel import Placed, Weights, view_kernel
 from profund.learners.common import blocks
 
-LANDMARKS = 8000
+LANDMARKS = 6000
 """Up to this many proteins the solution is exact. Past it, as many stand in for the rest."""
 
 _MOST_CELLS = 6e8
@@ -41,7 +41,7 @@ class Solution:
 
 def solve(placed: Placed, targets: Floats, clusters: Ints, weights: Weights) -> Solution:
     exact = len(placed) <= LANDMARKS
-    return (_solve_exactly if exact else _solve_on_landmarks)(placed, targets, clusters, weights)
+    return (solve_exactly if exact else _solve_on_landmarks)(placed, targets, clusters, weights)
 
 
 def invert(gram: Floats, ridge: float) -> Floats:
@@ -56,7 +56,7 @@ def invert(gram: Floats, ridge: float) -> Floats:
     return half
 
 
-def _solve_exactly(placed: Placed, targets: Floats, clusters: Ints, weights: Weights) -> Solution:
+def solve_exactly(placed: Placed, targets: Floats, clusters: Ints, weights: Weights) -> Solution:
     everyone, vectors = np.arange(len(placed)), placed.sparse_part(weights)
     gram = (vectors @ vectors.T).toarray()
     if placed.points:

@@ -2,90 +2,73 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from profund.arrays import Bools, Floats, Ints
 from profund.learners.combined.kernel import Placed, Weights
 from profund.learners.combined.ridge import invert
 from profund.learners.combined.views import distances
 
-_MOST_PROTEINS, _ROUNDS = 2500, 14
-_RIDGE, _SPARSE_WEIGHT, _STEEPNESS = 0.3, 0.3, 6.0
-_TRUST = 0.3
-"""How strongly each parameter's logarithm is drawn to its start, which matters in small sets."""
-_REACH = 4.0
+_MOST_PROTEINS = 2500
+_RIDGE, _VIEWS_WEIGHT, _SPARSE_WEIGHT = 0.3, 2.0, 0.3
+_TRUST, _REACH = 0.15, 4.0
+"""How strongly each parameter's logarithm is drawn to its start, and how far it may go."""
+_EFFORT = {"maxfun": 10, "ftol": 1e-3}
 
 
 def tune(placed: Placed, labels: Bools, clusters: Ints) -> Weights:
     # Whole clusters, so that the sample has as many relatives as the training set.
     shuffled = np.random.default_rng(0).permutation(clusters.max() + 1)[clusters]
     rows = np.sort(np.argsort(shuffled, kind="stable")[:_MOST_PROTEINS])
-    objective = _Objective(placed.take(rows), labels[rows])
-    bounds = [(-_REACH, _REACH)] * len(objective.start)
-    options = {"maxfun": _ROUNDS, "maxiter": _ROUNDS}
-    origin = np.zeros(len(bounds))
-    best = minimize(objective, origin, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return objective.unpack(best.x)[0]
+    objective = Objective(placed.take(rows), labels[rows])
+    origin = np.zeros(len(objective.start))
+    bounds = [(-_REACH, _REACH)] * len(origin)
+    best = minimize(objective, origin, jac=True, method="L-BFGS-B", bounds=bounds, options=_EFFORT)
+    return objective.weights(best.x)
 
 
-class _Objective:
-    """The loss and its gradient, for the logarithm of each parameter over its starting value."""
+class Objective:
+    """The Brier score and its gradient, by the logarithm of each parameter over its start."""
 
     def __init__(self, placed: Placed, labels: Bools) -> None:
-        self.labels, self.prior = labels, labels.mean(axis=0)
-        self.multilabel = bool((labels.sum(axis=1) > 1).any())
+        self.labels, self.targets = labels, (labels - labels.mean(axis=0)).astype(np.float32)
         self.distances = [distances(points, points) for points in placed.points]
         self.products = [
             (x @ x.T).astype(np.float32).toarray() for x in (placed.domains, placed.homologues)
         ]
-        views = len(placed.points)
-        self.start = np.r_[
-            np.full(views, 2 / max(views, 1)), np.ones(views), [_SPARSE_WEIGHT] * 2, _STEEPNESS
-        ]
+        views = np.ones(len(placed.points))
+        self.start = np.r_[views * _VIEWS_WEIGHT / max(len(views), 1), views, [_SPARSE_WEIGHT] * 2]
+        self.unit: float | None = None
 
-    def unpack(self, logs: Floats) -> tuple[Weights, float]:
-        *values, domains, homologues, steepness = (self.start * np.exp(logs)).tolist()
+    def weights(self, logs: Floats) -> Weights:
+        *values, domains, homologues = (self.start * np.exp(logs)).tolist()
         views, sharpness = np.reshape(values, (2, -1))
-        return Weights(views, sharpness, domains, homologues, _RIDGE), steepness
+        return Weights(views, sharpness, domains, homologues, _RIDGE)
 
     def __call__(self, logs: Floats) -> tuple[float, Floats]:
-        weights, steepness = self.unpack(logs)
-        exponents = [
-            -s * d for s, d in zip(weights.sharpness.tolist(), self.distances, strict=True)
-        ]
+        weights = self.weights(logs)
+        sharpness = weights.sharpness.tolist()
         factors = [*weights.views.tolist(), weights.domains, weights.homologues]
-        kernels = [*map(np.exp, exponents), *self.products]
+        kernels = [np.exp(-s * d) for s, d in zip(sharpness, self.distances, strict=True)]
+        kernels += self.products
         gram = np.zeros_like(kernels[0])
         for factor, kernel in zip(factors, kernels, strict=True):
             gram += factor * kernel
         inverse = invert(gram, weights.ridge)
-        pivots = inverse.diagonal()[:, None]
-        duals = inverse @ (self.labels - self.prior).astype(np.float32)
-        loss, slopes, by_steepness = self._loss(self.labels - duals / pivots, steepness)
+        duals, pivots = inverse @ self.targets, inverse.diagonal()[:, None]
+        estimates = self.labels - duals / pivots
+        errors = estimates.clip(0, 1) - self.labels
+        loss = float(np.square(errors).sum() + _TRUST * logs @ logs)
 
         # The chain rule, through the duals and the pivots, back to each cell of the matrix.
-        scaled = (slopes / pivots).astype(np.float32)
-        by_cell = (inverse @ scaled) @ duals.T
-        by_cell -= (inverse * (scaled * duals / pivots).sum(axis=1)) @ inverse
+        slopes = 2 * errors * (estimates > 0) * (estimates < 1) / pivots
+        by_cell = (inverse @ slopes) @ duals.T
+        by_cell -= (inverse * (slopes * duals / pivots).sum(axis=1)) @ inverse
         by_factor = [f * np.vdot(by_cell, k) for f, k in zip(factors, kernels, strict=True)]
         by_sharpness = [
-            f * np.vdot(by_cell, k * e)
-            for f, k, e in zip(factors, kernels, exponents, strict=False)
+            -f * s * np.vdot(by_cell, k * d)
+            for f, s, k, d in zip(factors, sharpness, kernels, self.distances, strict=False)
         ]
-        gradient = np.r_[by_factor[:-2], by_sharpness, by_factor[-2:], by_steepness]
-        # Scaled so that the optimiser's first step, which is the gradient, is a sensible one.
-        size = len(self.labels) / 30 + 1
-        return float(loss + _TRUST * logs @ logs) / size, (gradient + 2 * _TRUST * logs) / size
-
-    def _loss(self, estimates: Floats, steepness: float) -> tuple[float, Floats, float]:
-        """The loss, and its derivatives by the estimates and by the logarithm of `steepness`."""
-        if self.multilabel:
-            errors = estimates.clip(0, 1) - self.labels
-            return (
-                2 * float(np.square(errors).sum()),
-                4 * errors * (estimates > 0) * (estimates < 1),
-                0,
-            )
-        logs = log_softmax(steepness * estimates, axis=1)
-        slopes = steepness * (np.exp(logs) - self.labels)
-        return -float(logs[self.labels].sum()), slopes, float(np.vdot(slopes, estimates))
+        gradient = np.r_[by_factor[:-2], by_sharpness, by_factor[-2:]] + 2 * _TRUST * logs
+        # The optimiser's first step is the gradient itself, so that is scaled to a length of 1.
+        self.unit = self.unit or max(float(np.linalg.norm(gradient)), _TRUST)
+        return loss / self.unit, gradient / self.unit

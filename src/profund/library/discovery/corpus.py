@@ -11,6 +11,8 @@ from profund.library.discovery.relations import Relations
 from profund.residues import UNKNOWN, Packed, pack
 from profund.search.scoring import mask_low_complexity
 
+MIN_PROTEINS = 3
+
 _CLOSE_IDENTITY, _CLOSE_COVERAGE = 0.38, 0.85
 _EXPLORED_SHARE = 0.45
 
@@ -26,6 +28,8 @@ class Corpus:
     def __init__(self, sequences: Sequence[str], relations: Relations) -> None:
         self.relations = relations
         present = relations.weights > 0
+        self.fewest = MIN_PROTEINS if present.all() else MIN_PROTEINS - 1
+        """How many proteins make a family. Two do, once close relatives are set aside."""
         self.proteins = pack(
             [s * keep for s, keep in zip(sequences, present.tolist(), strict=True)]
         )

@@ -29,6 +29,7 @@ SEGMENT = np.dtype(
 UNITS_PER_BIT = 2 * UNIT
 
 _MAX_ROWS, _MAX_INSERTION, _MIN_MEMBER_BITS = 250, 20, 12
+_LONG, _SAMPLED_COLUMNS = 100, 48  # shorter profiles are held to more bits in each column
 _GAP = AMINO.symbols.index("-")
 _ROUGH_CALIBRATION = {"EmN": 40, "EvN": 5, "EvL": 20, "EfN": 20, "EfL": 20}
 
@@ -66,12 +67,23 @@ def build_profile(family: Family, proteins: Packed, *, final: bool) -> Any:
     rows = _stack(stripe_profile(family.scores), len(family.scores), members, *proteins)
     if not len(rows):
         return None
-    sequences = [DigitalSequence(AMINO, name=str(i), sequence=row) for i, row in enumerate(rows)]
+    settings = {} if final else dict(_ROUGH_CALIBRATION)
+    columns = np.flatnonzero((rows != _GAP).mean(axis=0) >= 0.5)
+    if len(columns) >= _LONG:
+        # HMMER's search for the weight of the counts is nearly all of its time. A sample will do.
+        sample = rows[:, columns[np.linspace(0, len(columns) - 1, _SAMPLED_COLUMNS).astype(int)]]
+        trial = _build(sample, esigma=1e-3, **_ROUGH_CALIBRATION)
+        settings["effective_number"] = trial.nseq_effective
+    return _build(rows, **settings)
+
+
+def _build(rows: Ints, **settings: Any) -> Any:
+    sequences = [
+        DigitalSequence(AMINO, name=str(i), sequence=row.copy()) for i, row in enumerate(rows)
+    ]
+    alignment = DigitalMSA(alphabet=AMINO, name="family", sequences=sequences)
     # Every row is a local alignment: what it lacks at the ends is unseen, not deleted.
-    builder = Builder(AMINO, fragthresh=1.0, **({} if final else _ROUGH_CALIBRATION))  # type: ignore[arg-type]
-    return builder.build_msa(
-        DigitalMSA(alphabet=AMINO, name="family", sequences=sequences), Background(AMINO)
-    )[0]
+    return Builder(AMINO, fragthresh=1.0, **settings).build_msa(alignment, Background(AMINO))[0]
 
 
 @kernel

@@ -19,7 +19,7 @@ from profund.library.discovery.corpus import Corpus
 from profund.library.discovery.family import Family, build_profile
 from profund.library.discovery.growth import grow
 from profund.library.discovery.relations import Relations, relate
-from profund.library.discovery.seeds import MIN_PROTEINS, Seed, best_seed, is_telling
+from profund.library.discovery.seeds import Seed, best_seed, is_telling
 from profund.search.profiles import Profiles
 from profund.workers import Workers
 
@@ -75,7 +75,7 @@ def discover(
         )
     )
     if not any(hmms):
-        raise DataError(f"no conserved segment recurs in {MIN_PROTEINS} or more of the proteins")
+        raise DataError(f"no conserved segment recurs in {corpus.fewest} or more of the proteins")
     families = [family for family, hmm in zip(survey.families, hmms, strict=True) if hmm]
     return Profiles.of(filter(None, hmms)).rounded(), families
 
@@ -134,7 +134,7 @@ def _settle(survey: Survey, grown: Sequence[tuple[Family, Array]], corpus: Corpu
         proteins = np.unique(found["protein"][new])
         owner = _SPENT
         if (
-            corpus.weights[proteins].sum() >= MIN_PROTEINS
+            corpus.weights[proteins].sum() >= corpus.fewest
             and new.mean() >= _MIN_NEW_SHARE
             and telling >= len(spans) / 4
         ):

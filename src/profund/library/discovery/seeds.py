@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from profund.arrays import Array, Bools
-from profund.library.discovery.corpus import Corpus
+from profund.library.discovery.corpus import MIN_PROTEINS, Corpus
 
-MIN_PROTEINS = 3
 MIN_COLUMNS = 30
 
 _MIN_TELLING, _MIN_TELLING_SHARE = 25, 1 / 3
@@ -34,7 +33,8 @@ def is_telling(telling: Bools) -> bool:
 def best_seed(corpus: Corpus, protein: int, free: Bools) -> Seed | None:
     """The free stretch that recurs most. It ends where half of the matches that cover it do."""
     matches, weights = corpus.relations.of(protein), corpus.relations.weights
-    if weights[protein] + weights[matches["target"]].sum() < MIN_PROTEINS:
+    fewest = corpus.fewest if free.all() else MIN_PROTEINS
+    if weights[protein] + weights[matches["target"]].sum() < fewest:
         return None
     starts, ends = matches["query_start"], matches["query_end"]
     votes = np.sqrt(weights[matches["target"]])  # near copies of one protein count for less
@@ -63,7 +63,7 @@ def best_seed(corpus: Corpus, protein: int, free: Bools) -> Seed | None:
         if end - start > longest:
             start += _best_window(worth[start - first : end - first], longest)
             end = start + longest
-        recurs = weights[protein] + weights[covering["target"]].sum() >= MIN_PROTEINS
+        recurs = weights[protein] + weights[covering["target"]].sum() >= fewest
         if recurs and is_telling(telling[start:end]):
             # A protein's first family is worth more than its next, and a linker is worth little.
             priority = depth[peak] * (1 if free.all() else 0.5) * min((end - start) / 80, 1)

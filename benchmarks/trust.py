@@ -1,0 +1,93 @@
+"""Whether calls are held back where they should be, and whether the evidence is what made them.
+
+`python benchmarks/trust.py DATA`
+"""
+
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from common import labelled, percent, table
+
+import profund
+from profund import Model, Protein
+
+SAMPLE, CONFIDENT, SHORT = 150, 0.8, 400
+KINASE, SIGNALLING = "like Pkinase, PF00069", "30"
+
+
+def shares(
+    title: str, proteins: Sequence[object], *models: Model | str
+) -> Iterator[Sequence[object]]:
+    predictions = profund.predict(proteins, models, evidence=False)
+    for name in predictions[0].calls:
+        confidences = np.array([p.calls[name].confidence or 0 for p in predictions])
+        rates = np.mean(confidences > 0), np.mean(confidences >= CONFIDENT)
+        yield title, f"`{name}`", len(proteins), *map(percent, rates)
+
+
+def holding_back(data: Path) -> Iterator[Sequence[object]]:
+    rng, yeast = random.Random(0), labelled(data / "function" / "yeast")
+    some = rng.sample([p.sequence for p in yeast.proteins if len(p.sequence) < SHORT], SAMPLE)
+    inputs = {
+        "yeast proteins": some,
+        "the same, shuffled": ["M" + "".join(rng.sample(s[1:], len(s) - 1)) for s in some],
+        "20 residues of each": [s[10:30] for s in some],
+    }
+    for title, sequences in inputs.items():
+        yield from shares(title, sequences, "membrane", "function")
+
+    found = [any(d.name == KINASE for d in own) for _, own in profund.find_domains(yeast.proteins)]
+    kinases = np.flatnonzero(found)
+    training, held = yeast.take(np.delete(kinases, np.s_[::4])), yeast.take(kinases[::4])
+    labels = np.where(training.labels[:, yeast.classes.index(SIGNALLING)], "signalling", "other")
+    model = replace(profund.train(training.proteins, labels, folds=0), name="kinases")
+    yield from shares("held-out kinases", held.proteins, model)
+    yield from shares("the rest of yeast", yeast.take(~np.array(found)).proteins, model)
+
+
+def removing_domains(data: Path) -> Iterator[Sequence[object]]:
+    """Mask a domain's residues with X, and predict again from scratch."""
+    rng, yeast = random.Random(0), labelled(data / "function" / "yeast").proteins
+    cases = []
+    for protein, prediction in zip(yeast, profund.predict(yeast, "function"), strict=True):
+        call = prediction.calls["function"]
+        top, *rest = (call.breakdown and call.breakdown.votes) or [None]
+        apart = [v for v in rest if not set(_residues(v.spans)) & set(_residues(top.spans))]
+        if apart and len(protein.sequence) < 2 * SHORT:
+            cases.append((protein, call.called[0], top, rng.choice(apart)))
+    cases = rng.sample(cases, min(SAMPLE // 2, len(cases)))
+    drops = []
+    for which in (2, 3):
+        after = profund.predict([_masked(case[0], case[which].spans) for case in cases], "function")
+        chances = [{c.label: c.probability for c in p.calls["function"].ranking} for p in after]
+        pairs = zip(cases, chances, strict=True)
+        drops.append(np.array([c[1].probability - now.get(c[1].label, 0) for c, now in pairs]))
+    yield (
+        len(cases),
+        *(f"{drop.mean():.2f}" for drop in drops),
+        percent(np.mean(drops[0] > drops[1])),
+    )
+
+
+def _residues(spans: Sequence[tuple[int, int]]) -> Iterator[int]:
+    return (place for start, end in spans for place in range(start - 1, end))
+
+
+def _masked(protein: Protein, spans: Sequence[tuple[int, int]]) -> str:
+    hidden = set(_residues(spans))
+    return "".join("X" if i in hidden else letter for i, letter in enumerate(protein.sequence))
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    table(
+        "Holding back",
+        ["input", "model", "proteins", "called", "at 0.8 or more"],
+        holding_back(folder),
+    )
+    headings = ["proteins", "drop without the top domain", "without another", "top drops it more"]
+    table("Removing a domain", headings, removing_domains(folder))
