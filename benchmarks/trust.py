@@ -16,7 +16,7 @@ import profund
 from profund import Model, Protein
 
 SAMPLE, CONFIDENT, SHORT = 150, 0.8, 400
-KINASE, SIGNALLING = "like Pkinase, PF00069", "30"
+KINASE, SIGNALLING = "FAM00001", "30"
 
 
 def shares(
@@ -40,7 +40,7 @@ def holding_back(data: Path) -> Iterator[Sequence[object]]:
     for title, sequences in inputs.items():
         yield from shares(title, sequences, "membrane", "function")
 
-    found = [any(d.name == KINASE for d in own) for _, own in profund.find_domains(yeast.proteins)]
+    found = [any(d.family == KINASE for d in own) for _, own in profund.find_domains(yeast.proteins)]
     kinases = np.flatnonzero(found)
     training, held = yeast.take(np.delete(kinases, np.s_[::4])), yeast.take(kinases[::4])
     labels = np.where(training.labels[:, yeast.classes.index(SIGNALLING)], "signalling", "other")

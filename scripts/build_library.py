@@ -8,6 +8,7 @@ of any release; the default is that of January 2014.
 
 import csv
 import logging
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -40,13 +41,14 @@ def search(library: Library, sequences: Sequence[str]) -> Array:
     return np.sort(hits, order="score")
 
 
-def like_profiles(seeds: Sequence[str], pfam: Library) -> dict[int, str]:
-    """Names for the families of whose seed a Pfam profile covers a good part."""
+def like_profiles(seeds: Sequence[str], pfam: ProfileLibrary) -> dict[int, str]:
+    """Names for the families of whose seed most of a Pfam profile covers a good part."""
     accessions, names = pfam.families.accessions, pfam.families.names
+    lengths = dict(zip(pfam.memberships.tolist(), pfam.profiles.lengths.tolist(), strict=True))
     return {
         row: f"like {names[family]}, {accessions[family]}"
         for row, family, start, end, _, _ in search(pfam, seeds).tolist()
-        if end - start >= 0.3 * len(seeds[row])
+        if end - start >= max(0.3 * len(seeds[row]), 0.65 * lengths[family])
     }
 
 
@@ -78,7 +80,7 @@ def pfam_titles(folder: Path) -> dict[str, str]:
 def cath_titles(folder: Path) -> dict[str, str]:
     with open_text(folder / "cath-names.txt.gz") as file:
         rows = [line.split(maxsplit=2) for line in file if not line.startswith("#")]
-    names = {row[0]: row[2].strip(": \n").replace(";", ",") for row in rows if len(row) == 3}
+    names = {row[0]: re.split(", |;", row[2].strip(": \n"))[0] for row in rows if len(row) == 3}
     return {code: f"{name}, CATH {code}" for code, name in names.items() if name}
 
 

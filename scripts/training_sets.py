@@ -18,7 +18,7 @@ from profund.library.discovery.rounds import load_corpus
 from profund.proteins import Protein
 from profund.workers import Workers
 
-REPRESENTATIVES, LENGTHS = 13_000, range(40, 901)
+REPRESENTATIVES, LENGTHS = 11_000, range(40, 901)
 ROOTS = {"GO:0003674", "GO:0008150"}
 FEWEST_MEMBERS = 15
 

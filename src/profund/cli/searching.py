@@ -15,7 +15,7 @@ def domains(
     gff: Annotated[bool, Option("--gff", help="Write GFF3, whatever the suffix.")] = False,
     evalue: Annotated[
         float, Option(metavar="E", help="For families without gathering cut-offs.")
-    ] = 0.01,
+    ] = 0.005,
     overlaps: Annotated[
         bool, Option("--overlaps", help="Keep hits that lose to a better one of their clan.")
     ] = False,

@@ -13,7 +13,7 @@ from profund.search.scoring import bit_score
 from profund.search.sequences import EXHAUSTIVE, FILTER_NATS, Limits, align
 from profund.workers import Workers
 
-EVALUE = 0.01
+EVALUE = 0.005
 """The chance hits that a protein may expect from a whole library without gathering cut-offs."""
 
 

@@ -12,17 +12,15 @@ from profund.arrays import Ints
 from profund.errors import DataError
 from profund.library.base import Families, ProfileLibrary, SegmentLibrary
 from profund.library.discovery.family import (
-    SEGMENT,
     Family,
-    alignment_scores,
     build_profile,
-    find_segments,
     from_sequence,
 )
 from profund.library.discovery.rounds import MAX_COLUMNS, discover
 from profund.proteins import Protein
 from profund.residues import pack
 from profund.search.profiles import Profiles
+from profund.search.segments import SEGMENT, alignment_scores, find_segments
 from profund.workers import Workers
 
 _ROUNDS, _MEMBER_EVALUE = 4, 0.1  # loose, since the segments are known to be related
@@ -61,9 +59,10 @@ def _profiles_of(segments: list[str]) -> Iterator[Any]:
     while remaining:
         proteins, seed = pack(remaining), len(remaining) // 2
         others = np.delete(np.arange(len(remaining)), seed)
+        limits = np.full(len(others), _MEMBER_EVALUE / len(remaining))
         family = from_sequence(proteins, seed, 0, len(remaining[seed]), np.zeros(0, SEGMENT))
         for _ in range(_ROUNDS):
-            found = find_segments(family.scores, proteins, others, _MEMBER_EVALUE)
+            found = find_segments(family.scores, proteins, others, limits)
             found["start"], found["end"] = 0, np.diff(proteins.starts)[found["protein"]]
             found = found[np.unique(found["protein"], return_index=True)[1]]
             if len(found) <= len(family.members):

@@ -13,6 +13,8 @@ from profund.residues import Packed, pack
 from profund.search import profiles as layout
 from profund.search.gapless import CEILING, blocks, gapless_scores
 from profund.search.profiles import AMINO, THIRD_BITS, TO_EASEL, Profiles
+from profund.search.scoring import mask_low_complexity
+from profund.search.segments import alignment_scores, find_segments
 from profund.workers import Workers
 
 HIT = np.dtype(
@@ -27,11 +29,12 @@ HIT = np.dtype(
 )
 """Row numbers, the aligned residues (1-based, inclusive), and the bit score."""
 
-FILTER_P = 0.004
+FILTER_P = 0.002
 """The share of unrelated proteins that each profile's filter passes."""
 
-# HMMER's later filters are tightened towards the P-value that a reported hit must have. Each has
-# that P-value's multiplier, a floor, and HMMER's own default as a ceiling.
+# The later filters follow the P-value that a reported hit must have. Each has that P-value's
+# multiplier, a floor and a ceiling, which for HMMER's two is their default.
+_GAPPED_FILTER = (8000, 1e-3, 1.0)
 _VITERBI_FILTER, _FORWARD_FILTER = (1e4, 3e-5, 1e-3), (20, 1e-9, 1e-5)
 
 
@@ -57,8 +60,9 @@ class _Search:
         self, profiles: Profiles, sequences: Sequence[str], *, evalue: float, exhaustive: bool
     ) -> None:
         self.profiles, self.evalue, self.exhaustive = profiles, evalue, exhaustive
-        self.packed = pack(sequences)
-        codes = np.split(TO_EASEL[self.packed.codes], self.packed.starts[1:-1])
+        packed = pack(sequences)
+        self.masked = Packed(mask_low_complexity(packed), packed.starts)
+        codes = np.split(TO_EASEL[packed.codes], packed.starts[1:-1])
         self.digital = [
             DigitalSequence(AMINO, name=str(row), sequence=codes[row])
             for row in range(len(sequences))
@@ -68,30 +72,34 @@ class _Search:
         if self.exhaustive:
             passed = np.ones((len(self.digital), len(block)), bool)
         else:
-            passed = passes_filter(self.profiles, block, self.packed)
+            passed = passes_filter(self.profiles, block, self.masked)
         size = len(self.profiles)
         pipeline = Pipeline(AMINO, Z=size, domZ=size, T=-math.inf, domT=-math.inf)
         hits: list[tuple[float, ...]] = []
         for index, rows in zip(block.tolist(), passed.T, strict=True):
             if rows.any():
-                hits += self._rescore(pipeline, index, np.flatnonzero(rows).tolist())
+                hits += self._rescore(pipeline, index, np.flatnonzero(rows))
         return np.array(hits, HIT)
 
     def _rescore(
-        self, pipeline: "Pipeline[Any]", index: int, rows: list[int]
+        self, pipeline: "Pipeline[Any]", index: int, rows: Ints
     ) -> Iterator[tuple[float, ...]]:
         tau, slope = self.profiles.statistics[index, layout.FORWARD_TAU :].tolist()
         whole, each = self.profiles.cutoffs[index].tolist()
         if math.isnan(whole):
             whole = each = tau + math.log(len(self.profiles) / self.evalue) / slope
         if not self.exhaustive:
-            # Finding domains is HMMER's costliest step: spare it proteins that cannot be reported.
+            # HMMER is slow, above all on biased compositions: spare it what cannot be reported.
             reportable = math.exp(-slope * max(whole - tau, 0))
-            pipeline.F2, pipeline.F3 = (
+            limit, pipeline.F2, pipeline.F3 = (
                 min(max(reportable * margin, floor), ceiling)
-                for margin, floor, ceiling in (_VITERBI_FILTER, _FORWARD_FILTER)
+                for margin, floor, ceiling in (_GAPPED_FILTER, _VITERBI_FILTER, _FORWARD_FILTER)
             )
-        targets = DigitalSequenceBlock(AMINO, [self.digital[row] for row in rows])
+            scores, limits = alignment_scores(self.profiles, index), np.full(len(rows), limit)
+            rows = np.unique(find_segments(scores, self.masked, rows, limits)["protein"])
+            if not len(rows):
+                return
+        targets = DigitalSequenceBlock(AMINO, [self.digital[row] for row in rows.tolist()])
         for hit in pipeline.search_hmm(self.profiles.hmm(index), targets):
             for domain in hit.domains:
                 if hit.score >= whole and domain.score >= each:

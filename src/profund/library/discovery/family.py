@@ -8,25 +8,12 @@ from pyhmmer.easel import DigitalMSA, DigitalSequence
 from pyhmmer.plan7 import Background, Builder
 
 from profund.arrays import Array, Ints
-from profund.residues import SYMBOLS, UNKNOWN, Packed
+from profund.residues import Packed
 from profund.search.gapped import UNIT, best_score, stripe_profile, trace
-from profund.search.profiles import AMINO, THIRD_BITS, TO_EASEL, Profiles
-from profund.search.scoring import BLOSUM62, expected_hits
+from profund.search.profiles import AMINO, TO_EASEL
+from profund.search.scoring import BLOSUM62
+from profund.search.segments import SEGMENT, UNITS_PER_BIT
 from profund.simd import kernel
-
-SEGMENT = np.dtype(
-    [
-        ("protein", np.int32),
-        ("start", np.int32),
-        ("end", np.int32),
-        ("first_column", np.int32),
-        ("stop_column", np.int32),
-        ("evalue", np.float32),
-    ]
-)
-"""Residues of a protein and the columns that they match, from 0 with the ends excluded."""
-
-UNITS_PER_BIT = 2 * UNIT
 
 _MAX_ROWS, _MAX_INSERTION, _MIN_MEMBER_BITS = 250, 20, 12
 _LONG, _SAMPLED_COLUMNS = 100, 48  # shorter profiles are held to more bits in each column
@@ -49,13 +36,6 @@ def from_sequence(proteins: Packed, protein: int, start: int, end: int, members:
     first = proteins.starts[protein]
     scores = BLOSUM62[proteins.codes[first + start : first + end]].astype(np.int16) * UNIT
     return Family(np.array([(protein, start, end, 0, len(scores), 0)], SEGMENT), scores, members)
-
-
-def alignment_scores(profiles: Profiles, index: int) -> Ints:
-    """A profile as `Family.scores`."""
-    scores = np.rint(profiles.columns(index) * (UNITS_PER_BIT / THIRD_BITS)).astype(np.int16)
-    scores[:, UNKNOWN] = -UNIT
-    return scores
 
 
 def build_profile(family: Family, proteins: Packed, *, final: bool) -> Any:
@@ -109,42 +89,3 @@ def _stack(profile: Ints, columns: int, members: Array, codes: Ints, starts: Int
             for back in range(min(inserted, _MAX_INSERTION) + 1):
                 rows[row, places[path[i, 0]] - back] = TO_EASEL[codes[first + path[i, 1] - back]]
     return rows
-
-
-@kernel
-def find_segments(scores: Ints, searched: Packed, rows: Ints, evalue: float) -> Array:
-    """Every match of a profile in some rows of `searched`, with E-values for all of it."""
-    profile = stripe_profile(scores)
-    odds = np.zeros((len(scores) + 1, SYMBOLS))
-    for column in range(len(scores)):
-        for symbol in range(SYMBOLS):
-            odds[column + 1, symbol] = odds[column, symbol] + 2.0 ** (
-                scores[column, symbol] / UNITS_PER_BIT
-            )
-
-    found = []
-    for row in rows:
-        residues = searched.codes[searched.starts[row] : searched.starts[row + 1]].copy()
-        searches = len(searched.codes) / len(residues)
-        while True:
-            score, last = best_score(profile, residues)
-            if searches * expected_hits(score / UNIT, len(scores), len(residues)) > evalue:
-                break
-            path = trace(profile, residues[: last + 1], score)
-            first, stop = path[-1, 0], path[0, 0] + 1
-            # What these residues would score in any order is no sign of kinship.
-            shuffled = np.log2((odds[stop] - odds[first]) / (stop - first))
-            bias = 0.0
-            for position in path[:, 1]:
-                bias += shuffled[residues[position]] if residues[position] != UNKNOWN else 0.0
-            raw = (score - max(bias, 0.0) * UNITS_PER_BIT) / UNIT
-            expected = searches * expected_hits(raw, len(scores), len(residues))
-            if expected <= evalue:
-                found.append((row, path[-1, 1], last + 1, first, stop, expected))
-            residues[path[-1, 1] : last + 1] = UNKNOWN
-
-    segments = np.zeros(len(found), SEGMENT)
-    for segment, values in zip(segments, found):  # noqa: B905 (Numba has no strict)
-        segment["protein"], segment["start"], segment["end"] = values[:3]
-        segment["first_column"], segment["stop_column"], segment["evalue"] = values[3:]
-    return segments

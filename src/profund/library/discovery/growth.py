@@ -8,17 +8,15 @@ import numpy as np
 from profund.arrays import Array, Ints
 from profund.library.discovery.corpus import Corpus, Searched
 from profund.library.discovery.family import (
-    SEGMENT,
     Family,
-    alignment_scores,
     build_profile,
-    find_segments,
     from_sequence,
 )
 from profund.library.discovery.seeds import MIN_COLUMNS, Seed
 from profund.search.domains import passes_filter
 from profund.search.gapless import blocks
 from profund.search.profiles import Profiles
+from profund.search.segments import SEGMENT, alignment_scores, find_segments
 from profund.workers import Workers
 
 MEMBER_EVALUE, FOUND_EVALUE = 0.005, 0.1
@@ -67,15 +65,19 @@ def _sprout(seed: Seed, corpus: Corpus) -> Family:
 
 
 def _search(profiles: Profiles, searched: Searched, workers: Workers) -> list[tuple[Ints, Array]]:
+    searches = len(searched.sequences.codes) / np.diff(searched.sequences.starts)
+
     def search(block: Ints) -> dict[int, tuple[Ints, Array]]:
         results = {}
         for index, passed in zip(
             block, passes_filter(profiles, block, searched.sequences).T, strict=True
         ):
             scores = alignment_scores(profiles, index)
+            rows = np.flatnonzero(passed)
             segments = find_segments(
-                scores, searched.sequences, np.flatnonzero(passed), FOUND_EVALUE
+                scores, searched.sequences, rows, FOUND_EVALUE / searches[rows]
             )
+            segments["evalue"] *= searches[segments["protein"]]
             segments["protein"] = searched.rows[segments["protein"]]
             results[index] = scores, segments[np.argsort(segments["evalue"], kind="stable")]
         return results

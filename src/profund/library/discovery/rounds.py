@@ -56,7 +56,7 @@ def discover(
     survey = _load(survey_path, lambda: Survey((), np.full(len(corpus.codes), _FREE, np.int32)))
     seeds: dict[int, Seed | None] = {}
     quiet = workers.share(0)
-    while (room := max_columns - _columns(survey)) > 0 and (
+    while (room := max_columns - _columns(survey)) > max_columns / 200 and (
         wave := _next_wave(corpus, survey, seeds, room)
     ):
         before, early = survey, len(survey.families) < _WIDESPREAD
