@@ -16,7 +16,7 @@ from profund.learners.combined.predictor import CombinedPredictor, remoteness
 from profund.learners.combined.scope import Scope
 from profund.learners.combined.tuning import tune
 from profund.learners.combined.views import distances, fit_views
-from profund.learners.common import blocks
+from profund.learners.common import blocks, classes_of_others
 
 EVIDENCE: tuple[Kind, ...] = ("domains", "homologues", "embedding")
 MAX_JACKKNIFE = 15_000
@@ -100,7 +100,11 @@ class Combined(Learner):
                 features["homologues"] = bits.tocsr()
             nearest = _nearest(placed, alone, everyone)[held]
             parts.append((held, fitted.judge(features, prior + alone.estimates[held], nearest)))
-        return Scores.gather(parts)
+        scores = Scores.gather(parts)
+        values = scores.values * classes_of_others(examples.labels)
+        if not fitted.calibration.multilabel:
+            values /= values.sum(axis=1, keepdims=True)
+        return replace(scores, values=values)
 
 
 def _nearest(placed: Placed, trial: ridge.Trial, landmarks: Ints) -> Floats:

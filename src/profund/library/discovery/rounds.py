@@ -136,7 +136,7 @@ def _settle(survey: Survey, grown: Sequence[tuple[Family, Array]], corpus: Corpu
         if (
             corpus.weights[proteins].sum() >= corpus.fewest
             and new.mean() >= _MIN_NEW_SHARE
-            and telling >= len(spans) / 4
+            and telling >= max(len(spans) / 4, min(len(spans), corpus.fewest))
         ):
             owner = len(families)
             families.append(family)
