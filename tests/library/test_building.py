@@ -170,3 +170,13 @@ def test_segments_too_short_for_a_profile(tmp_path):
     segments = read_library(synthetic.write_fasta(tmp_path / "a", {"a short": "MK"}), ONE)
     with pytest.raises(DataError, match="no segment is long enough"):
         from_segments(segments, ONE)
+
+
+def test_a_family_that_scores_beyond_16_bits_is_built_and_found(tmp_path, rng):
+    giant = synthetic.random_protein(rng, 1800)
+    relatives = [synthetic.substitute(rng, giant, 0.97) for _ in range(3)]
+    segments = {f"s{number} giant": sequence for number, sequence in enumerate(relatives)}
+    path = synthetic.write_fasta(tmp_path / "segments.faa", segments)
+    (hit,) = search(from_segments(read_library(path, ONE), ONE), [giant])
+    assert hit[["start", "end"]].item() == pytest.approx((1, len(giant)), abs=10)
+    assert hit["score"] > 2048

@@ -32,11 +32,17 @@ _SUBSTITUTIONS = np.column_stack([BLOSUM62.astype(int) * UNIT, range(SYMBOLS)]).
 _TRACE_CELLS = 1 << 21  # a larger matrix is recomputed in slabs while it is traced
 
 
+def widened(scores: Ints) -> Ints:
+    """A profile's int16 scores, as int32 if an alignment to it could saturate."""
+    highest = scores.max(axis=1).clip(0).sum()
+    return scores if highest < np.iinfo(np.int16).max else scores.astype(np.int32)
+
+
 @kernel
 def stripe_profile(scores: Ints) -> Ints:
-    """(columns, symbols) int16 scores as (symbols, cells), in striped order."""
+    """(columns, symbols) scores as (symbols, cells), in striped order."""
     segments = max(-(-len(scores) // LANES), 1)
-    striped = np.full((scores.shape[1], segments * LANES), _PADDING, np.int16)
+    striped = np.full((scores.shape[1], segments * LANES), _PADDING, scores.dtype)
     for column in range(len(scores)):
         cell = column % segments * LANES + column // segments
         for symbol in range(scores.shape[1]):
@@ -120,7 +126,8 @@ def best_score(profile: Ints, codes: Ints) -> tuple[int, int]:
 def trace(profile: Ints, codes: Ints, score: int) -> Ints:
     """The (first, second) positions of the matched residues, last pair first.
 
-    `codes` must stop at the row where the best alignment ends, with that `score`.
+    `codes` must stop at the row where the best alignment ends, with that `score`. A saturated
+    score has no path, and would be sought out of bounds.
     """
     cells = profile.shape[1]
     segments = cells // LANES

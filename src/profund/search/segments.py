@@ -4,7 +4,7 @@ import numpy as np
 
 from profund.arrays import Array, Floats, Ints
 from profund.residues import SYMBOLS, UNKNOWN, Packed
-from profund.search.gapped import UNIT, best_score, stripe_profile, trace
+from profund.search.gapped import UNIT, best_score, stripe_profile, trace, widened
 from profund.search.profiles import THIRD_BITS, Profiles
 from profund.search.scoring import expected_hits
 from profund.simd import kernel
@@ -25,10 +25,10 @@ UNITS_PER_BIT = 2 * UNIT
 
 
 def alignment_scores(profiles: Profiles, index: int) -> Ints:
-    """A profile as `Family.scores`."""
+    """A profile as `find_segments` takes it: (columns, SYMBOLS), in 1 / UNITS_PER_BIT bits."""
     scores = np.rint(profiles.columns(index) * (UNITS_PER_BIT / THIRD_BITS)).astype(np.int16)
     scores[:, UNKNOWN] = -UNIT
-    return scores
+    return widened(scores)
 
 
 @kernel

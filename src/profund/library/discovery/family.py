@@ -9,7 +9,7 @@ from pyhmmer.plan7 import Background, Builder
 
 from profund.arrays import Array, Ints
 from profund.residues import Packed
-from profund.search.gapped import UNIT, best_score, stripe_profile, trace
+from profund.search.gapped import UNIT, best_score, stripe_profile, trace, widened
 from profund.search.profiles import AMINO, TO_EASEL
 from profund.search.scoring import BLOSUM62
 from profund.search.segments import SEGMENT, UNITS_PER_BIT
@@ -35,7 +35,8 @@ def from_sequence(proteins: Packed, protein: int, start: int, end: int, members:
     """A family whose profile is BLOSUM62 along one segment."""
     first = proteins.starts[protein]
     scores = BLOSUM62[proteins.codes[first + start : first + end]].astype(np.int16) * UNIT
-    return Family(np.array([(protein, start, end, 0, len(scores), 0)], SEGMENT), scores, members)
+    seed = np.array([(protein, start, end, 0, len(scores), 0)], SEGMENT)
+    return Family(seed, widened(scores), members)
 
 
 def build_profile(family: Family, proteins: Packed, *, final: bool) -> Any:
