@@ -70,8 +70,10 @@ def run_read_only(tmp_path):
     package = tmp_path / "site" / "profund"
     ignored = shutil.ignore_patterns("__pycache__", "data")
     shutil.copytree(Path(profund.__file__).parent, package, ignore=ignored)
-    (package / "encoder" / "__pycache__").touch()  # unlike permissions, this stops root too
+    for marker in list(package.rglob("__init__.py")):
+        marker.with_name("__pycache__").touch()  # unlike permissions, this stops root too
     script = (
+        "import profund.jobs.predicting\n"
         "from profund.encoder import attention as a\n"
         f"assert a.__file__.startswith({str(package)!r}) and a._pair(1.0, 2.0) == 0x20001\n"
         "print(len(a._pair.stats.cache_hits))"

@@ -12,10 +12,10 @@ The gain has slope +1 up to a kink at C(p − q), and −1 beyond it. A *box* is
 """
 
 import numpy as np
-from numba import njit
 
 from profund.arrays import Floats, Ints
 from profund.errors import DataError
+from profund.simd import kernel
 
 _TOLERANCE = 1e-6
 """The error allowed in the optimality conditions, in units of the margin."""
@@ -30,14 +30,14 @@ _MOST_STEPS = 10_000_000
 _FLAT = 1e-12
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def solve(gram: Floats, boxes: Floats) -> tuple[Floats, float]:
     """The coefficients and the intercept."""
     beta = np.zeros(len(gram))
     return beta, _optimise(gram, np.diag(gram).copy(), boxes, beta, np.zeros(len(gram)), -1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def decide_without(
     gram: Floats, boxes: Floats, solution: Floats, vectors: Ints, smaller_boxes: Floats
 ) -> Floats:
@@ -57,7 +57,7 @@ def decide_without(
     return decisions
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _optimise(
     gram: Floats, diagonal: Floats, boxes: Floats, beta: Floats, outputs: Floats, watched: int
 ) -> float:
@@ -100,7 +100,7 @@ def _optimise(
     raise DataError("the SVM does not converge on these proteins: try the rbf kernel or a lower C")
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _restore_feasibility(
     gram: Floats, boxes: Floats, beta: Floats, outputs: Floats, vector: int
 ) -> None:
@@ -121,19 +121,19 @@ def _restore_feasibility(
         left -= step
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _corner(boxes: Floats, beta: Floats, k: int, sign: int) -> float:
     """The kink or the end of the box, whichever comes next in the direction `sign`."""
     kink = boxes[k, 0] + boxes[k, 1]
     return kink if sign * (kink - beta[k]) > 0 else boxes[k, int(sign > 0)]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _room(boxes: Floats, beta: Floats, k: int, sign: int) -> float:
     return abs(_corner(boxes, beta, k, sign) - beta[k])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _slope(boxes: Floats, beta: Floats, k: int, sign: int) -> float:
     """The slope of the gain on that side of the coefficient, which is infinite at a wall."""
     corner = _corner(boxes, beta, k, sign)
@@ -142,7 +142,7 @@ def _slope(boxes: Floats, beta: Floats, k: int, sign: int) -> float:
     return 1.0 if max(corner, beta[k]) <= boxes[k, 0] + boxes[k, 1] else -1.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _move(
     gram: Floats, boxes: Floats, beta: Floats, outputs: Floats, k: int, change: float, scale: float
 ) -> None:
