@@ -127,3 +127,8 @@ def test_uniprot_ids_match_either_way_round(saved):
 def test_unfit_files_are_refused(saved, content, message):
     with pytest.raises(DataError, match=rf"input\.txt.*{message}"):
         read_hits(saved(content))
+
+
+def test_interpro_n_gives_a_score_under_any_analysis(saved):
+    row = f"P1\t{'0' * 32}\t99\tPfam\tPF00069\t-\t5\t90\t0.97\tInterPro-N\t01-01-2026\t-\t-\t-\t-\n"
+    assert read_hits(saved(row)).of("P1") == (Hit("PF00069", "PF00069", 0.97, None, 5, 90),)
