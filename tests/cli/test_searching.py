@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 import profund
+from profund.predictions import Domain
 
 DOMAINS = "domains proteins.faa --library segments.faa"
 
@@ -111,3 +112,10 @@ def test_the_list_shows_what_is_installed(run, cache_root, monkeypatch):
     assert (pfam["name"], pfam["state"]) == ("pfam", "not fetched")
     assert run("domains proteins.faa").rows == run(DOMAINS).rows
     assert "library fetch pfam" in run("domains new.faa --library pfam").error
+
+
+def test_gff3_escapes_nothing_but_what_is_reserved(tmp_path):
+    domain = Domain("F1", "3'-5' [β] hairpin, 50%", 1, 9, 20.0, 1e-5)
+    profund.write_domains([(profund.Protein("a~é|1", ""), [domain])], tmp_path / "out.gff3")
+    seqid, *_, text = (tmp_path / "out.gff3").read_text("utf-8").splitlines()[1].split("\t")
+    assert (seqid, text.split(";")[1]) == ("a%7E%C3%A9|1", "Name=3'-5' [β] hairpin%2C 50%25")

@@ -1,1 +1,1 @@
-"""Results as tables, JSON and pages."""
+"""Results as tables, JSON lines and GFF3."""

@@ -1,9 +1,9 @@
 """Domains as a table or as GFF3, and alignments as BLAST's table."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
-from urllib.parse import quote
 
 from profund.files.streams import FilePath, atomic_output, format_suffix
 from profund.files.tables import Cell, write_table
@@ -31,6 +31,9 @@ _BLAST_COLUMNS = {
     "bitscore": float,
 }
 _TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
+# GFF3 says which characters to escape in each column, and forbids escaping any other.
+_RESERVED_IN_SEQID = re.compile(r"[^a-zA-Z0-9.:^*$@!+_?|-]")
+_RESERVED_IN_ATTRIBUTE = re.compile(r"[\x00-\x1f\x7f%;=&,]")
 
 
 def write_domains(found: Found, path: FilePath | None = None, *, gff: bool = False) -> None:
@@ -68,10 +71,14 @@ def _domain_rows(found: Found) -> Iterator[list[Cell]]:
 def _gff_lines(found: Found) -> Iterator[str]:
     yield "##gff-version 3"
     for number, (id, family, name, start, end, score, evalue) in enumerate(_domain_rows(found), 1):
-        seqid = quote(str(id), safe=":^*$@!+?|")
+        seqid = _escaped(id, _RESERVED_IN_SEQID)
         attributes = {"ID": f"domain{number}", "Name": name, "family": family, "evalue": evalue}
-        text = ";".join(f"{k}={quote(str(v), safe=' :/()+|')}" for k, v in attributes.items())
+        text = ";".join(f"{k}={_escaped(v, _RESERVED_IN_ATTRIBUTE)}" for k, v in attributes.items())
         yield f"{seqid}\tprofund\tprotein_match\t{start}\t{end}\t{score}\t.\t.\t{text}"
+
+
+def _escaped(value: Cell, reserved: re.Pattern[str]) -> str:
+    return reserved.sub(lambda found: "".join(f"%{b:02X}" for b in found[0].encode()), str(value))
 
 
 def _three_digits(evalue: float) -> float:
