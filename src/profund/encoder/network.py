@@ -17,6 +17,8 @@ import onnxruntime
 
 class Network:
     def __init__(self, stages: Sequence[bytes], *, width: int, heads: int, positions: int) -> None:
+        # For Windows, and for a program that imported ONNX Runtime before this module did.
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # each stage would keep an arena of its own
