@@ -17,7 +17,7 @@ from profund.errors import DataError
 from profund.evaluation.protocols import FOLDS, IDENTITY
 from profund.features.recipe import Representation
 from profund.features.toolbox import Toolbox
-from profund.files.sources import read_proteins
+from profund.files.sources import require_proteins
 from profund.files.streams import FilePath
 from profund.hierarchy import NONE
 from profund.jobs import describing, learning, separating
@@ -166,9 +166,7 @@ def _proteins(X: Any) -> list[Protein]:
         if X.shape[1] != 1:
             raise DataError(f"expected one column of sequences, found {X.shape[1]} columns")
         X = np.asarray(X)[:, 0]
-    if not (proteins := read_proteins(X)):
-        raise DataError("there are no proteins")
-    return proteins
+    return require_proteins(X)
 
 
 def _targets(y: Any) -> Array:

@@ -1,7 +1,7 @@
 """Writing feature matrices with the names of their rows and columns."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -21,8 +21,6 @@ def write_matrix(
     matrix: Array | Sparse,
     rows: Sequence[str],
     columns: Sequence[str],
-    *,
-    inputs: Iterable[object] = (),
 ) -> None:
     """Write `.npz`, SVMlight (`.svm`, `.svmlight`, `.libsvm`), or else a table by `write_table`."""
     if matrix.shape != (len(rows), len(columns)):
@@ -31,7 +29,7 @@ def write_matrix(
     if suffix == ".npz":
         check_zip_name(path)
     if suffix == ".npz" or suffix in _SVMLIGHT_SUFFIXES:
-        with atomic_output(path, inputs=inputs) as stream:
+        with atomic_output(path) as stream:
             (_write_npz if suffix == ".npz" else _write_svmlight)(stream, matrix, rows, columns)
         return
     types: dict[str, type] = {"id": str, **dict.fromkeys(columns, float)}
@@ -39,7 +37,7 @@ def write_matrix(
         raise DataError(
             "a table needs distinct column names, none of them 'id'; write .npz instead"
         )
-    write_table(path, types, _named_rows(matrix, rows), inputs=inputs)
+    write_table(path, types, _named_rows(matrix, rows))
 
 
 def _named_rows(matrix: Any, rows: Sequence[str]) -> Iterator[list[Cell]]:

@@ -56,6 +56,13 @@ def read_proteins(source: ProteinSource) -> list[Protein]:
     return list(iter_proteins(source))
 
 
+def require_proteins(source: ProteinSource) -> list[Protein]:
+    """`read_proteins`, for a job that needs at least one."""
+    if not (proteins := read_proteins(source)):
+        raise DataError("there are no proteins")
+    return proteins
+
+
 def read_protein_table(stream: BinaryIO, name: str) -> Table:
     """A table that has a column of sequences."""
     table = Table.find(name, read_rows(stream, name), ID_NAMES + SEQUENCE_NAMES)

@@ -28,7 +28,6 @@ def write_table(
     rows: Rows,
     *,
     header: bool = True,
-    inputs: Iterable[object] = (),
 ) -> None:
     """Write TSV, or what the suffix names: `.csv`, `.xlsx` or `.parquet`.
 
@@ -36,7 +35,7 @@ def write_table(
     `atomic_output`, before the first row is asked for.
     """
     suffix = format_suffix(path)
-    with atomic_output(path, inputs=inputs) as stream:
+    with atomic_output(path) as stream:
         if suffix == ".parquet":
             _write_parquet(stream, columns, rows)
         else:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from profund.arrays import Floats, Sparse
-from profund.errors import DataError, UsageError
+from profund.errors import UsageError
 from profund.features.recipe import Featuriser, Representation
 from profund.features.table import Kind
 from profund.features.toolbox import Toolbox
 from profund.files.matrices import write_matrix
-from profund.files.sources import ProteinSource, read_proteins
+from profund.files.sources import ProteinSource, require_proteins
 from profund.files.streams import FilePath
 from profund.jobs.computing import compute_features
 from profund.proteins import Protein
@@ -45,8 +45,7 @@ def featurise(
 ) -> FeatureMatrix:
     """A row for every record. `kind` is one of KINDS; an embedding is the last layer's mean."""
     kinds = [known_kind(kind)]
-    if not (records := read_proteins(proteins)):
-        raise DataError("there are no proteins")
+    records = require_proteins(proteins)
     toolbox = Toolbox(library, hits, encoder, exhaustive, runtime.threads, runtime.device)
     featuriser = toolbox.for_training(kinds, representation or Representation(), records)
     return describe(featuriser, records, runtime)

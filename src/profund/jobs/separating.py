@@ -6,10 +6,9 @@ import numpy as np
 
 from profund.arrays import Ints
 from profund.dataset import Dataset
-from profund.errors import DataError
 from profund.evaluation import protocols, splits
 from profund.files.labels import LabelSource, read_maybe_labelled
-from profund.files.sources import ProteinSource, read_proteins
+from profund.files.sources import ProteinSource, require_proteins
 from profund.jobs.computing import all_against_all
 from profund.jobs.learning import as_dataset
 from profund.proteins import Protein
@@ -40,7 +39,7 @@ def reduce(
 ) -> Reduction:
     """As many proteins as can be kept with no two over `identity` percent."""
     protocols.check_limits(identity)
-    records = _read(proteins)
+    records = require_proteins(proteins)
     identities = all_against_all(records, runtime)[1]
     kept = splits.reduce(identities, np.float32(identity / 100))
     highest = splits.highest_identity(identities[kept][:, kept], np.arange(len(kept)))
@@ -60,7 +59,7 @@ def split(
     if labels is None and not isinstance(proteins, Dataset):
         proteins = read_maybe_labelled(proteins)
     if labels is None and not isinstance(proteins, Dataset):
-        records, classes = _read(proteins), None
+        records, classes = tuple(require_proteins(proteins)), None
     else:
         dataset = as_dataset(proteins, labels)
         records, classes = dataset.proteins, dataset.labels
@@ -68,9 +67,3 @@ def split(
     clustering = protocols.find_clusters(identities, identity, folds)
     numbers = splits.assign_folds(clustering.numbers, classes, folds)
     return Split(records, numbers, clustering, splits.highest_identity(identities, numbers))
-
-
-def _read(proteins: ProteinSource) -> tuple[Protein, ...]:
-    if not (records := read_proteins(proteins)):
-        raise DataError("there are no proteins")
-    return tuple(records)

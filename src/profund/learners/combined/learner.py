@@ -91,7 +91,7 @@ class Combined(Learner):
             prior = np.maximum(fitted.calibration.prior, 0.5 / len(examples))
             fitted = replace(fitted, calibration=replace(fitted.calibration, prior=prior))
             placed = Placed.of(examples.features, fitted.views, len(examples))
-            targets = examples.labels - prior
+            targets: Floats = examples.labels - prior
             alone = ridge.solve_exactly(placed, targets, everyone, fitted.weights).trials[0]
             features = dict(select(examples.features, held, training=everyone))
             if "homologues" in features:

@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from profund.arrays import Array, Bools, Floats, Ints
+from profund.arrays import Array, Floats, Ints
 from profund.features.pooling import LENGTH, SHUFFLED
 from profund.features.table import Features
 from profund.learners.base import Examples
+from profund.learners.common import occupied
 
 TOO_SHORT = "shorter than the proteins that the model knows"
 UNNATURAL = "reads like residues in random order"
@@ -55,17 +56,13 @@ class Scope:
         traits = features["traits"]
         related = has_domain = has_hallmark = np.zeros(len(traits), bool)
         if "homologues" in features:
-            related = _any(features["homologues"] >= _RELATED_BITS)
+            related = occupied(features["homologues"] >= _RELATED_BITS)
         if "domains" in features:
             found = features["domains"] != 0
-            has_domain, has_hallmark = _any(found), _any(found[:, self.hallmarks])
+            has_domain, has_hallmark = occupied(found), occupied(found[:, self.hallmarks])
         doubts = [
             (traits[:, LENGTH] < self.shortest) & ~related,
             (traits[:, SHUFFLED] > self.most_shuffled) & ~related & ~has_domain,
             (distances > self.farthest) & ~related & ~has_hallmark,
         ]
         return np.select(doubts, [TOO_SHORT, UNNATURAL, UNFAMILIAR], "").astype(object)
-
-
-def _any(matrix: Bools) -> Bools:
-    return matrix.sum(axis=1) > 0
