@@ -40,7 +40,8 @@ def holding_back(data: Path) -> Iterator[Sequence[object]]:
     for title, sequences in inputs.items():
         yield from shares(title, sequences, "membrane", "function")
 
-    found = [any(d.family == KINASE for d in own) for _, own in profund.find_domains(yeast.proteins)]
+    domains = (own for _, own in profund.find_domains(yeast.proteins))
+    found = [any(domain.family == KINASE for domain in own) for own in domains]
     kinases = np.flatnonzero(found)
     training, held = yeast.take(np.delete(kinases, np.s_[::4])), yeast.take(kinases[::4])
     labels = np.where(training.labels[:, yeast.classes.index(SIGNALLING)], "signalling", "other")

@@ -143,7 +143,9 @@ class Featuriser:
         place = {family: column for column, family in enumerate(self.recipe.families)}
         known = [[hit for hit in self.hits.of(p.id) if hit.family in place] for p in proteins]
         columns = [np.array([place[hit.family] for hit in hits], np.intp) for hits in known]
+        scored = self.hits.format != "interproscan"  # whose databases share no scale
         scores = [
-            np.array([h.score if (h.score or 0) > 0 else 1.0 for h in hits]) for hits in known
+            np.array([h.score if scored and (h.score or 0) > 0 else 1.0 for h in hits])
+            for hits in known
         ]
         return sparse_rows(columns, scores, len(place))

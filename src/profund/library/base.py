@@ -122,12 +122,15 @@ class SegmentLibrary(Library):
         self, sequences: Sequence[str], workers: Workers, cutoff: Cutoff, exhaustive: bool
     ) -> Array:
         nats = EXHAUSTIVE if exhaustive else cutoff.filter_nats
-        limits = Limits(cutoff.evalue, self.columns, cutoff.score, EVALUE, nats)
+        traced = (
+            EVALUE if cutoff.score else cutoff.evalue
+        )  # the papers' cut-offs let in chance hits
+        limits = Limits(cutoff.evalue, self.columns, cutoff.score, traced, nats)
         found = align(sequences, self.segments, limits, workers)
         hits = np.zeros(len(found), HIT)
         hits["protein"], hits["family"] = found["query"], found["target"]
         hits["score"], hits["evalue"] = bit_score(found["score"]), found["evalue"]
-        placed = found["evalue"] <= EVALUE
+        placed = found["evalue"] <= traced
         hits["start"], hits["end"] = found["query_start"] * placed, found["query_end"] * placed
         return hits
 
