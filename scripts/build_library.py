@@ -45,12 +45,11 @@ def like_profiles(seeds: Sequence[str], pfam: ProfileLibrary) -> dict[int, str]:
     """Names for the families of whose seed most of a Pfam profile covers a good part."""
     accessions, names = pfam.families.accessions, pfam.families.names
     lengths = dict(zip(pfam.memberships.tolist(), pfam.profiles.lengths.tolist(), strict=True))
-    fitting = sorted(
-        (score / lengths[family], row, f"like {names[family]}, {accessions[family]}")
-        for row, family, start, end, score, _ in search(pfam, seeds).tolist()
+    return {
+        row: f"like {names[family]}, {accessions[family]}"
+        for row, family, start, end, _, _ in search(pfam, seeds).tolist()
         if end - start >= max(0.3 * len(seeds[row]), 0.65 * lengths[family])
-    )
-    return {row: name for _, row, name in fitting}
+    }
 
 
 def like_segments(
