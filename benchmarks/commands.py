@@ -1,6 +1,6 @@
 """Every command through the command line and the API: `python benchmarks/commands.py DATA [N...]`.
 
-The proteins are distinct pieces of real ones, 100 residues each. The command line's time is that of
+The proteins are distinct pieces of real ones, 50 residues each. The command line's time is that of
 a whole process, and the API's that of a second call in a running one. Nothing is cached.
 """
 
@@ -15,7 +15,7 @@ from common import MMSEQS_EXAMPLES, PROFUND, THREADS, machine, run, table
 import profund
 from profund.files.fasta import write_fasta
 
-SIZES, LENGTH = (1, 1000, 60_000), 100
+SIZES, LENGTH = (1, 1000, 60_000), 50
 MOST_ENCODED, FEWEST_LABELLED = 1000, 20
 RUNTIME = profund.Runtime(threads=THREADS, cache=False)
 
@@ -53,7 +53,7 @@ def rows(data: Path, sizes: Sequence[int], work: Path) -> Iterator[Sequence[obje
         proteins = profund.read_proteins(distinct[:size])
         with fasta.open("wb") as stream:
             write_fasta(proteins, stream)
-        labels.write_text("".join(f"{p.id}\tclass{p.sequence.count('L') // 4}\n" for p in proteins))
+        labels.write_text("".join(f"{p.id}\tclass{p.sequence.count('L') // 3}\n" for p in proteins))
         for arguments, call in jobs(fasta, labels, size):
             usage = run(*PROFUND, *arguments, "--threads", THREADS)
             if size == 1:

@@ -50,5 +50,5 @@ def test_a_familys_segments_give_one_hit_at_each_place(rng):
 def test_a_loose_cutoff_keeps_each_familys_best_chance_hit_unplaced(rng, tmp_path):
     path = synthetic.write_segments(tmp_path / "a", rng, synthetic.ancestors(rng, 3))
     stranger = [synthetic.random_protein(rng, 200)]
-    hits = read_library(path, ONE).search(stranger, ONE, Cutoff(np.inf), exhaustive=True)
+    hits = read_library(path, ONE).search(stranger, ONE, Cutoff(np.inf, score=1), exhaustive=True)
     assert sorted(hits[["family", "end"]].tolist()) == [(0, 0), (1, 0), (2, 0)]

@@ -1,4 +1,5 @@
 import base64
+import gc
 import json
 import re
 import tracemalloc
@@ -65,6 +66,7 @@ def test_proteins_past_the_limit_take_no_memory():
     tracemalloc.start()
     for prediction in plain(3000):
         report.add(prediction)
+    gc.collect()  # also empties the interpreter's own lists of freed objects
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 30_000

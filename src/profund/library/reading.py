@@ -23,6 +23,7 @@ from profund.workers import Workers
 LIBRARY_FORMAT = Format("library", 1, [Families, Profiles, ProfileLibrary, SegmentLibrary])
 
 _ZIP_MAGIC, _BINARY_HMM_MAGIC = b"PK\x03\x04", b"\xed\xed\xe8"
+_TAIL_BYTES = 4096
 
 
 def read_library(path: FilePath, workers: Workers) -> Library:
@@ -42,6 +43,8 @@ def read_library(path: FilePath, workers: Workers) -> Library:
             try:
                 if first_line.startswith(">"):
                     return _read_segments(plain, checksum)
+                if not binary:
+                    _check_whole(plain)
                 is_alignment = first_line.startswith("# STOCKHOLM")
                 return _from_hmms(
                     _build(plain, workers) if is_alignment else _parse(plain), checksum
@@ -81,6 +84,15 @@ def _copy(stream: IO[Any], target: Path, name: FilePath) -> str:
             if file.tell() > MAX_BYTES:
                 raise DataError(f"{name}: larger than the limit of {MAX_BYTES >> 30} GB")
     return digest.hexdigest()
+
+
+def _check_whole(path: Path) -> None:
+    """HMMER takes a file that stops within a profile's header for one that ends before it."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+        lines = [line for line in file if line.strip() and not line.startswith(b"# ")]
+    if lines and lines[-1].strip() != b"//":
+        raise ValueError("it is cut short, with no // at the end")
 
 
 def _parse(path: Path) -> Iterator[Any]:

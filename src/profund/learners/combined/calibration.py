@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
 from profund.arrays import Bools, Floats
@@ -36,6 +35,8 @@ class Calibration:
         *,
         multilabel: bool,
     ) -> "Calibration":
+        from scipy.optimize import minimize  # slow to import, and predicting never needs it
+
         step = -(-labels.size // _MOST_PAIRS)
         terms, labels = _terms(estimates[::step], remoteness[::step], prior), labels[::step]
         # As in Platt scaling, a few examples never justify certainty.

@@ -1,7 +1,6 @@
 """Choosing the kernels' weights: those with the least leave-one-out error in the training set."""
 
 import numpy as np
-from scipy.optimize import minimize
 
 from profund.arrays import Bools, Floats, Ints
 from profund.learners.combined.kernel import Placed, Weights
@@ -16,6 +15,8 @@ _EFFORT = {"maxfun": 10, "ftol": 1e-3}
 
 
 def tune(placed: Placed, labels: Bools, clusters: Ints) -> Weights:
+    from scipy.optimize import minimize  # slow to import, and predicting never needs it
+
     # Whole clusters, so that the sample has as many relatives as the training set.
     shuffled = np.random.default_rng(0).permutation(clusters.max() + 1)[clusters]
     rows = np.sort(np.argsort(shuffled, kind="stable")[:_MOST_PROTEINS])
