@@ -95,8 +95,9 @@ class _Search:
                 min(max(reportable * margin, floor), ceiling)
                 for margin, floor, ceiling in (_GAPPED_FILTER, _VITERBI_FILTER, _FORWARD_FILTER)
             )
-            scores, limits = alignment_scores(self.profiles, index), np.full(len(rows), limit)
-            rows = np.unique(find_segments(scores, self.masked, rows, limits)["protein"])
+            if limit < 1:  # a looser cut-off lets in what this could not tell from chance
+                scores, limits = alignment_scores(self.profiles, index), np.full(len(rows), limit)
+                rows = np.unique(find_segments(scores, self.masked, rows, limits)["protein"])
             if not len(rows):
                 return
         targets = DigitalSequenceBlock(AMINO, [self.digital[row] for row in rows.tolist()])
