@@ -33,6 +33,7 @@ from profund.workers import Workers
 
 MAX_COLUMNS = 2_600_000
 SURE, SEGMENTS_PER_FAMILY, LONGEST_NAME = Cutoff(evalue=1e-5), 12, 60
+ENCLOSING = {"PF12631"}  # MnmE_helical spans a GTPase domain, and would give its name to Ras
 
 
 def search(library: Library, sequences: Sequence[str]) -> Array:
@@ -49,6 +50,7 @@ def like_profiles(seeds: Sequence[str], pfam: ProfileLibrary) -> dict[int, str]:
         row: f"like {names[family]}, {accessions[family]}"
         for row, family, start, end, _, _ in search(pfam, seeds).tolist()
         if end - start >= max(0.3 * len(seeds[row]), 0.65 * lengths[family])
+        and accessions[family] not in ENCLOSING
     }
 
 
