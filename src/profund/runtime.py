@@ -93,7 +93,9 @@ class Runtime:
 
 def _require(module: str, extra: str, purpose: str) -> None:
     if find_spec(module) is None:
-        raise UsageError(f"{purpose} needs the extra {extra!r}: pip install 'profund[{extra}]'")
+        raise UsageError(
+            f"{purpose} needs the extra {extra!r}: in a clone, pip install '.[{extra}]'"
+        )
 
 
 DEFAULT_RUNTIME = Runtime()

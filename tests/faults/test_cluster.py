@@ -174,7 +174,7 @@ def test_an_unreachable_scheduler(profund, data):
 )
 def test_a_missing_extra(monkeypatch, module, option, extra):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(UsageError, match=rf"pip install 'profund\[{extra}\]'"):
+    with pytest.raises(UsageError, match=rf"pip install '\.\[{extra}\]'"):
         Runtime(**option)
 
 
