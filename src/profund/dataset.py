@@ -9,6 +9,11 @@ from profund.arrays import Bools, Ints
 from profund.proteins import Protein
 
 
+def is_multilabel(labels: Bools) -> bool:
+    """Whether any protein is in several classes."""
+    return bool((labels.sum(axis=1) > 1).any())
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Proteins with distinct ids, each fit to judge and in at least one class."""
@@ -26,8 +31,7 @@ class Dataset:
 
     @property
     def multilabel(self) -> bool:
-        """Whether any protein is in several classes."""
-        return bool((self.labels.sum(axis=1) > 1).any())
+        return is_multilabel(self.labels)
 
     def only(self, *splits: str) -> "Dataset":
         """The proteins of some splits."""

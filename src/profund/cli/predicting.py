@@ -1,7 +1,8 @@
 """profund predict."""
 
 import sys
-from contextlib import ExitStack, closing
+from collections.abc import Iterable
+from contextlib import closing
 from itertools import chain, islice
 from typing import Annotated
 
@@ -47,6 +48,7 @@ def predict(
     from profund.jobs.predicting import iter_predictions, load_models
     from profund.model import DEFAULT_MODELS
     from profund.outputs import predictions as tables
+    from profund.predictions import Prediction
 
     runtime = o.runtime(threads, no_cache, device, scheduler)
     models = load_models(model or DEFAULT_MODELS)
@@ -54,25 +56,24 @@ def predict(
     check_outputs(output, html, inputs=[proteins, *(model or ()), library, hits, *own_libraries])
     as_json = format_suffix(output) in tables.JSON_SUFFIXES
     evidence = bool(ranked or html or as_json)
-    with ExitStack() as stack:
-        predictions = iter_predictions(
-            proteins,
-            models,
-            library=library,
-            hits=hits,
-            encoder=encoder,
-            exhaustive=exhaustive,
-            evidence=evidence,
-            runtime=runtime,
-        )
-        stack.enter_context(closing(predictions))
+    predictions = iter_predictions(
+        proteins,
+        models,
+        library=library,
+        hits=hits,
+        encoder=encoder,
+        exhaustive=exhaustive,
+        evidence=evidence,
+        runtime=runtime,
+    )
+    with closing(predictions):
         first = list(islice(predictions, _READABLE + 1))
-        rows = chain(first, predictions)
+        rows: Iterable[Prediction] = chain(first, predictions)
         if html:
             from profund.reports import PredictionReport
 
             report = PredictionReport(models)
-            rows = chain(map(report.add, rows))
+            rows = map(report.add, rows)
         if ranked and not as_json:  # which holds the ranking anyway
             nearest = [m.name for m in models if m.method.name == "nearest"]
             write_table(output, tables.RANKING_COLUMNS, tables.ranking_rows(rows, nearest))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from profund.arrays import Floats, Ints
+from profund.dataset import is_multilabel
 from profund.errors import UsageError
 from profund.features.table import Kind, select
 from profund.learners.base import Examples, Learner, Scores
@@ -58,7 +59,7 @@ class Combined(Learner):
             remoteness(np.concatenate(nearest)),
             np.vstack([labels[trial.rows] for trial in trials]),
             prior,
-            multilabel=bool((labels.sum(axis=1) > 1).any()),
+            multilabel=is_multilabel(labels),
         )
         by_family = weights.domains * (placed.domains.T @ solution.duals)
         by_family[np.abs(by_family) < _NEGLIGIBLE] = 0

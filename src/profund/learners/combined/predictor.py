@@ -1,6 +1,5 @@
 """What `combined` has learned."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,17 +82,14 @@ class CombinedPredictor(Predictor):
     def _from_embedding(self, features: Features) -> tuple[Floats, Floats]:
         size = next(iter(features.values())).shape[0]
         terms, nearest = np.zeros((size, len(self.calibration.prior))), np.zeros(size)
-        coefficients = self.by_landmark.astype(float)
-        for block, points in self._points(features, size):
-            terms[block] = view_kernel(points, self.landmarks, self.weights) @ coefficients
-            nearest[block] = distances(points[0], self.landmarks[0]).min(axis=1)
-        return terms, nearest
-
-    def _points(self, features: Features, size: int) -> Iterator[tuple[slice, list[Ints]]]:
         if self.views:
-            points = [view(features) for view in self.views]
-            for block in blocks(size, len(self.by_landmark)):
-                yield block, [view[block] for view in points]
+            coefficients = self.by_landmark.astype(float)
+            placed = [view(features) for view in self.views]
+            for block in blocks(size, len(coefficients)):
+                points = [view[block] for view in placed]
+                terms[block] = view_kernel(points, self.landmarks, self.weights) @ coefficients
+                nearest[block] = distances(points[0], self.landmarks[0]).min(axis=1)
+        return terms, nearest
 
 
 def remoteness(nearest: Floats) -> Floats:
