@@ -7,7 +7,7 @@ import profund
 
 LAYERS = [
     "errors arrays folders progress workers predictions",
-    "proteins simd",
+    "proteins jit simd",
     "dataset residues",
     "files search",
     "encoder library hierarchy outputs",

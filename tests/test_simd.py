@@ -14,6 +14,7 @@ import profund
 from profund import simd
 from profund.simd import load, splat, store
 
+LANES = simd.REGISTER_BYTES
 HASWELL = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
 PLAIN = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
 
@@ -26,16 +27,32 @@ def test_byte_operations_match_numpy(rng):
         store(out, 64, simd.maximum(a, b))
         store(out, 128, simd.shift_in(a, simd.part(b, 5, 3)))
         store(out, 192, simd.fold_maximum(a, 8))
-        return simd.any_greater(a, b), simd.any_greater(a, simd.maximum(a, b))
+        return simd.greater_lanes(a, b), simd.greater_lanes(a, 127)
 
     a, b = rng.integers(-128, 128, 64, np.int8), rng.integers(-128, 128, 65, np.int8)
     out = np.zeros((4, 64), np.int8)
-    assert apply(a, b, out) == (True, False)
+    greater = apply(a, b, out)
     b = b[1:]
+    assert greater == (sum(1 << lane for lane in np.flatnonzero(a > b).tolist()), 0)
     np.testing.assert_array_equal(out[0], np.clip(a.astype(int) + b, -128, 127))
     np.testing.assert_array_equal(out[1], np.maximum(a, b))
     np.testing.assert_array_equal(out[2], np.r_[b[5:8], a[:-3]])
     np.testing.assert_array_equal(out[3], np.r_[a.reshape(8, 8).max(axis=0), [0] * 56])
+
+
+def test_shuffles_match_numpy(rng):
+    @njit
+    def apply(table, indices, words, out):
+        found = simd.look_up(load(table, 0, 16), load(indices, 0, LANES))
+        store(out, 0, simd.interleave(found, splat(np.int8(7), LANES)))
+        store(words, 0, simd.fading_maximum(load(words, 0, 16), 5000))
+
+    table, indices = rng.integers(-9, 9, 16, np.int8), rng.choice([*range(16), 128], LANES)
+    words, out = rng.integers(0, 2**15, 16, np.int16), np.zeros((LANES, 2), np.int8)
+    faded = [max(int(words[j]) - 5000 * (i - j) for j in range(i + 1)) for i in range(16)]
+    apply(table, indices.astype(np.uint8), words, out)
+    assert out.tolist() == [[table[i] if i < 16 else 0, 7] for i in indices]
+    assert words.tolist() == faded
 
 
 def test_word_and_float_operations_match_numpy(rng):
@@ -91,6 +108,13 @@ def test_a_read_only_install_keeps_its_kernels_in_the_home_folder(run_read_only,
     assert [run_read_only(tmp_path / "home") for _ in range(2)] == [0, 1]
 
 
+def test_a_change_to_any_kernel_recompiles_all(run_read_only, tmp_path):
+    run_read_only(tmp_path / "home")
+    with (tmp_path / "site" / "profund" / "search" / "gapped.py").open("a") as file:
+        file.write("# an upgrade\n")
+    assert run_read_only(tmp_path / "home") == 0
+
+
 def test_kernels_run_where_nothing_can_be_written(run_read_only, tmp_path):
     (tmp_path / "home").touch()
     assert run_read_only(tmp_path / "home") == 0
@@ -111,6 +135,7 @@ def run_probe(folder, cpu, *arguments, emulator=()):
 
 def assert_same_results(found, expected):
     np.testing.assert_array_equal(found["filter"], expected["filter"])
+    np.testing.assert_array_equal(found["seeded"], expected["seeded"])
     np.testing.assert_array_equal(found["alignments"], expected["alignments"])
     # One last bit of a float can tip an int8 rounding, so states agree closely but not exactly.
     a, b = found["states"], expected["states"]
@@ -132,5 +157,6 @@ def test_kernels_hold_at_arms_width_and_compile_to_neon(tmp_path, native):
     assert found["register_bytes"] == 16
     assert_same_results(found, native)
     assembly = (tmp_path / "arm.s").read_text()
-    for instruction in (r"sqadd\sv\d+\.16b", r"smax\sv\d+\.16b", r"sqadd\sv\d+\.8h", r"smull2?\sv"):
+    on_bytes = (rf"{name}\sv\d+\.16b" for name in ("sqadd", "smax", "tbl"))
+    for instruction in (*on_bytes, r"sqadd\sv\d+\.8h", r"smull2?\sv"):
         assert re.search(instruction, assembly), instruction

@@ -7,37 +7,29 @@ a contiguous array, and check no bounds.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import config, njit, types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
 from profund.arrays import Array
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+if binding.get_process_triple().startswith(("aarch64", "arm64")):
+    _FEATURES += ",+neon"  # which every such CPU has, but not every system lists
+REGISTER_BYTES = 64 if "+avx512bw" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
 
-
-def _register_bytes() -> int:
-    features = config.CPU_FEATURES
-    if features is None:
-        features = binding.get_host_cpu_features().flatten()
-    return 64 if "+avx512bw" in features else 32 if "+avx2" in features else 16
-
-
-REGISTER_BYTES = _register_bytes()
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first use, run without the GIL, and keep the machine code for later runs."""
-    options = {"nogil": True, "error_model": "numpy"}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return njit(**options)(function)
+_BYTE_SHUFFLES = (
+    ("+avx512bw", "x86.avx512.pshuf.b.512"),
+    ("+avx2", "x86.avx2.pshuf.b"),
+    ("+ssse3", "x86.ssse3.pshuf.b.128"),
+    ("+neon", "aarch64.neon.tbl1.v16i8"),
+)
 
 
 def aligned(shape: tuple[int, ...], fill: int, dtype: DTypeLike) -> Array:
@@ -87,17 +79,17 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vect
     return builder.bitcast(builder.gep(data, [index]), context.get_value_type(vector).as_pointer())
 
 
-def _llvm(name: str) -> Callable[[Any, Any, Any], Any]:
-    def call(builder: Any, left: Any, right: Any) -> Any:
-        kind = left.type
-        function = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(kind, [kind, kind]),
-            f"llvm.{name}.v{kind.count}{kind.element}",
-        )
-        return builder.call(function, [left, right])
+def _call(builder: Any, name: str, *operands: Any) -> Any:
+    """An intrinsic of LLVM's, whose result has the type of its first operand."""
+    kinds = [operand.type for operand in operands]
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(kinds[0], kinds), f"llvm.{name}"
+    )
+    return builder.call(function, operands)
 
-    return call
+
+def _llvm(name: str) -> Callable[[Any, Any, Any], Any]:
+    return lambda builder, a, b: _call(builder, f"{name}.v{a.type.count}{a.type.element}", a, b)
 
 
 def _float_maximum(builder: Any, left: Any, right: Any) -> Any:
@@ -126,12 +118,19 @@ def _define_operator(symbol: Any, on_integers: Any, on_floats: Any = None) -> No
         return (lambda left, right: apply(left, right)) if isinstance(left, Vector) else None
 
 
-_define_operator(operator.add, ir.IRBuilder.add, ir.IRBuilder.fadd)
-_define_operator(operator.sub, ir.IRBuilder.sub, ir.IRBuilder.fsub)
-_define_operator(operator.mul, ir.IRBuilder.mul, ir.IRBuilder.fmul)
+def _fusible(operation: Any) -> Any:
+    """Lets a product and a sum become one instruction."""
+    return partial(operation, flags=["contract"])
+
+
+_define_operator(operator.add, ir.IRBuilder.add, _fusible(ir.IRBuilder.fadd))
+_define_operator(operator.sub, ir.IRBuilder.sub, _fusible(ir.IRBuilder.fsub))
+_define_operator(operator.mul, ir.IRBuilder.mul, _fusible(ir.IRBuilder.fmul))
+_define_operator(operator.truediv, None, ir.IRBuilder.fdiv)
 _define_operator(operator.lshift, ir.IRBuilder.shl)
 _define_operator(operator.rshift, ir.IRBuilder.ashr)
 _define_operator(operator.and_, ir.IRBuilder.and_)
+_define_operator(operator.or_, ir.IRBuilder.or_)
 maximum = _lanewise(_llvm("smax"), _float_maximum)
 add_saturating = _lanewise(_llvm("sadd.sat"))
 
@@ -242,9 +241,62 @@ def fold_maximum(_: Any, vector: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def any_greater(_: Any, left: Any, right: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(builder.icmp_signed(">", *args), ir.IntType(left.lanes))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+def look_up(_: Any, table: Any, indices: Any) -> Any:
+    """For each byte of a register, that entry of a table of 16 bytes, or 0 from 128 up."""
 
-    return types.boolean(left, right), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        repeated = _pick(builder, args[0], args[0], [i % 16 for i in range(indices.lanes)])
+        if name := next((call for has, call in _BYTE_SHUFFLES if has in _FEATURES), None):
+            return _call(builder, name, repeated, args[1])
+        result = ir.Constant(repeated.type, None)
+        for lane in map(ir.IntType(32), range(indices.lanes)):
+            index = builder.extract_element(args[1], lane)
+            entry = builder.extract_element(repeated, builder.and_(index, index.type(15)))
+            inside = builder.icmp_signed(">=", index, index.type(0))
+            result = builder.insert_element(
+                result, builder.select(inside, entry, entry.type(0)), lane
+            )
+        return result
+
+    return Vector(table.dtype, indices.lanes)(table, indices), emit
+
+
+@intrinsic
+def greater_lanes(_: Any, left: Any, right: Any) -> Any:
+    """A bit for each lane, set where `left` is greater."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        other = _spread(context, builder, args[1], signature.args[1], left)
+        bits = builder.bitcast(builder.icmp_signed(">", args[0], other), ir.IntType(left.lanes))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.uint64(left, right), emit
+
+
+@intrinsic
+def interleave(_: Any, left: Any, right: Any) -> Any:
+    """A vector twice as wide, with the lanes of each in turn."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _pick(
+            builder, args[0], args[1], [i // 2 + i % 2 * left.lanes for i in range(2 * left.lanes)]
+        )
+
+    return Vector(left.dtype, 2 * left.lanes)(left, right), emit
+
+
+@intrinsic
+def fading_maximum(_: Any, vector: Any, fade: Any) -> Any:
+    """The running maximum up lanes that are not negative, less `fade` for each lane moved."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result, lanes = args[0], vector.lanes
+        loss = _spread(context, builder, args[1], signature.args[1], vector)
+        for step in (1 << power for power in range(lanes.bit_length() - 1)):
+            zeros = ir.Constant(result.type, None)
+            moved = _pick(builder, zeros, result, range(lanes - step, 2 * lanes - step))
+            result = _llvm("smax")(builder, result, builder.sub(moved, loss))
+            loss = _llvm("sadd.sat")(builder, loss, loss)
+        return result
+
+    return vector(vector, fade), emit

@@ -44,7 +44,8 @@ def test_hits_come_by_query_and_then_by_score(found):
 
 
 def test_results_do_not_depend_on_order_threads_or_tasks(proteins, found, rng, monkeypatch):
-    monkeypatch.setattr(engine, "_TASK_PAIRS", 1)
+    monkeypatch.setattr(engine, "_TASK_CELLS", 10**6)
+    monkeypatch.setattr(engine, "_TILE", 50)
     order, steps = rng.permutation(len(proteins)).tolist(), []
     mixed = [proteins[row] for row in order]
     again = align(mixed, mixed, LIMITS, Workers(3, steps.append))

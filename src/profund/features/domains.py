@@ -9,7 +9,7 @@ import numpy as np
 
 from profund.arrays import Array, Sparse
 from profund.features.table import sparse_rows
-from profund.library.base import Cutoff, Library
+from profund.library.base import Cutoff, Library, SegmentLibrary
 from profund.predictions import Domain
 from profund.search.domains import HIT
 from profund.search.scoring import raw_score
@@ -50,7 +50,8 @@ class DomainSearch:
 
     @property
     def cost(self) -> float:
-        return 1 + self.library.columns * (2e-4 if self.exhaustive else 1.5e-5)
+        filtered = 1.5e-6 if isinstance(self.library, SegmentLibrary) else 1.5e-5
+        return 1 + self.library.columns * (2e-4 if self.exhaustive else filtered)
 
     def compute(self, sequences: Sequence[str], workers: Workers) -> Iterable[Array]:
         hits = self.library.search(sequences, workers, self.cutoff, exhaustive=self.exhaustive)

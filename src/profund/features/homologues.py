@@ -25,8 +25,8 @@ belongs to the pair, whatever else is in the files. Equal sequences always have 
 
 _RELATED_EVALUE, _STANDARD_RESIDUES = 0.01, 1_000_000
 _CHANCE_HITS = 100  # kept for each protein, so that one without a homologue still has a best hit
-_FILTER_NATS = 3.0  # looser than in a plain search: a missed relative would leak across folds
-_FILTER_SCALE = 80  # a filter of log(n / this) nats passes about ten of n unrelated proteins
+_FILTER_NATS = 2.4  # looser than in a plain search: a missed relative would leak across folds
+_FILTER_SCALE = 160  # a filter of log(n / this) nats passes about ten of n unrelated proteins
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class HomologueSearch:
 
     @cached_property
     def key(self) -> str:
-        return f"homologues 1 {hashlib.sha256(' '.join(self.reference).encode()).hexdigest()}"
+        return f"homologues 2 {hashlib.sha256(' '.join(self.reference).encode()).hexdigest()}"
 
     @property
     def dtype(self) -> np.dtype[Any]:

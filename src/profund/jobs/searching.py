@@ -15,7 +15,7 @@ from profund.predictions import Domain
 from profund.proteins import Protein
 from profund.runtime import DEFAULT_RUNTIME, Runtime
 from profund.search.scoring import bit_score
-from profund.search.sequences import EXHAUSTIVE, FILTER_NATS, Limits, align
+from profund.search.sequences import EXHAUSTIVE, Limits, align
 
 SEARCH_EVALUE = 0.01
 
@@ -90,7 +90,7 @@ def search_proteins(
     same = targets is queries or (isinstance(queries, str) and str(targets) == queries)  # a pipe
     database = sought if targets is None or same else read_proteins(targets)
     sides = [[protein.sequence for protein in side] for side in (sought, database)]
-    nats = EXHAUSTIVE if exhaustive else FILTER_NATS
+    nats = EXHAUSTIVE if exhaustive else None
     limits = Limits(_checked(evalue), max(sum(map(len, sides[1])), 1), filter_nats=nats)
     with runtime.working("searching") as workers:
         found = align(sides[0], sides[1], limits, workers)

@@ -15,7 +15,7 @@ import numpy as np
 
 from profund.arrays import Floats, Ints
 from profund.errors import DataError
-from profund.simd import kernel
+from profund.jit import kernel
 
 _TOLERANCE = 1e-6
 """The error allowed in the optimality conditions, in units of the margin."""

@@ -10,7 +10,7 @@ from profund.arrays import Array, Ints
 from profund.search.domains import HIT, find_domains
 from profund.search.profiles import Profiles
 from profund.search.scoring import bit_score
-from profund.search.sequences import EXHAUSTIVE, FILTER_NATS, Limits, align
+from profund.search.sequences import EXHAUSTIVE, Limits, align
 from profund.workers import Workers
 
 EVALUE = 0.005
@@ -24,7 +24,8 @@ class Cutoff:
     evalue: float = EVALUE
     score: float = 0.0
     """The raw score to exceed."""
-    filter_nats: float = FILTER_NATS
+    filter_nats: float = 4.5
+    """Stricter than in a plain search, since any one of its segments finds a family."""
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from profund.arrays import Ints
+from profund.jit import kernel
 from profund.residues import SYMBOLS, Packed
 from profund.simd import (
     REGISTER_BYTES,
     add_saturating,
     aligned,
     fold_maximum,
-    kernel,
     load,
     maximum,
     part,

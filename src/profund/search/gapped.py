@@ -7,14 +7,15 @@ The first sequence lies across the lanes: residue `i` is in lane `i // segments`
 import numpy as np
 
 from profund.arrays import Floats, Ints
+from profund.jit import kernel
 from profund.residues import SYMBOLS
 from profund.search.scoring import BLOSUM62, GAP_EXTEND, GAP_OPEN
 from profund.simd import (
     REGISTER_BYTES,
     add_saturating,
-    any_greater,
+    fading_maximum,
     fold_maximum,
-    kernel,
+    greater_lanes,
     load,
     maximum,
     shift_in,
@@ -84,6 +85,7 @@ def _sweep(profile: Ints, codes: Ints, best: Ints, gaps: Ints) -> tuple[int, int
     stride = cells if len(best) > 1 else 0
     zero, top = profile.dtype.type(0), np.zeros(1, profile.dtype)
     record, record_row = splat(zero, LANES), 0
+    fade = min(cells // LANES * _EXTEND, np.iinfo(profile.dtype).max)  # across a whole lane
     for row in range(len(codes)):
         above, here, scores = row * stride, (row + 1) * stride, codes[row] * cells
         diagonal = shift_in(load(best, above + cells - LANES, LANES), splat(zero, 1))
@@ -99,17 +101,17 @@ def _sweep(profile: Ints, codes: Ints, best: Ints, gaps: Ints) -> tuple[int, int
             across = maximum(across - _EXTEND, opened)
 
         # A gap that leaves one lane goes on in the next, for as long as it improves on a cell.
-        cell, across = 0, shift_in(across, splat(zero, 1))
-        while True:
+        across = shift_in(across, splat(zero, 1))
+        if greater_lanes(across, fade):
+            across = fading_maximum(across, fade)
+        for cell in range(0, cells, LANES):
             score = load(best, here + cell, LANES)
-            if not any_greater(across, maximum(score - (_OPEN - _EXTEND), 0)):
+            if not greater_lanes(across, maximum(score - (_OPEN - _EXTEND), 0)):
                 break
             store(best, here + cell, maximum(score, across))
-            cell, across = cell + LANES, maximum(across - _EXTEND, 0)
-            if cell == cells:
-                cell, across = 0, shift_in(across, splat(zero, 1))
+            across = maximum(across - _EXTEND, 0)
 
-        if any_greater(peak, record):
+        if greater_lanes(peak, record):
             store(top, 0, fold_maximum(peak, 1))
             record, record_row = splat(top[0], LANES), row
     return np.int64(top[0]), record_row  # type: ignore[return-value]

@@ -6,9 +6,9 @@ import numpy as np
 from scoring_matrices import ScoringMatrix  # type: ignore[attr-defined]
 
 from profund.arrays import Floats, Ints
+from profund.jit import kernel
 from profund.proteins import ALPHABET, AMINO_ACIDS
 from profund.residues import SYMBOLS, UNKNOWN, Packed
-from profund.simd import kernel
 
 BLOSUM62 = np.array(ScoringMatrix.from_name("BLOSUM62").shuffle(ALPHABET), np.int8)
 BLOSUM62[UNKNOWN, :] = BLOSUM62[:, UNKNOWN] = -1
@@ -31,7 +31,9 @@ _ODDS = np.exp(UNGAPPED_LAMBDA * BLOSUM62[:_RESIDUES, :_RESIDUES]).astype(np.flo
 _BALANCING_ROUNDS = 4
 
 _WINDOW, _TRIGGER_BITS = 12, 1.9
+_BIT = 2**40  # entropy is kept in whole numbers, so that a running sum does not drift
 _COUNT_BITS = np.array([-n / _WINDOW * math.log2(max(n, 1) / _WINDOW) for n in range(_WINDOW + 1)])
+_GAINS = np.diff(np.rint(_COUNT_BITS * _BIT)).astype(np.int64)
 
 
 def bit_score(raw: Floats) -> Floats:
@@ -61,22 +63,27 @@ def expected_hits(raw: float, first: int, second: int) -> float:
 
 
 @kernel
+def _gain(code: int, count: int) -> int:
+    """The entropy that one more of a residue adds. An unknown residue repeats nothing."""
+    return _GAINS[0 if code == UNKNOWN else count]
+
+
+@kernel
 def mask_low_complexity(sequences: Packed) -> Ints:
     """The codes, with each window of low entropy made unknown."""
     codes, starts = sequences
-    masked = codes.copy()
+    masked, counts = codes.copy(), np.zeros(SYMBOLS, np.int64)
     for i in range(len(starts) - 1):
-        counts = np.zeros(SYMBOLS, np.int64)
+        counts[:], entropy = 0, 0
         for end in range(starts[i], starts[i + 1]):
+            entropy += _gain(codes[end], counts[codes[end]])
             counts[codes[end]] += 1
             start = end + 1 - _WINDOW
             if start >= starts[i]:
-                bits = counts[UNKNOWN] * _COUNT_BITS[1]  # an unknown residue repeats nothing
-                for residue in range(_RESIDUES):
-                    bits += _COUNT_BITS[counts[residue]]
-                if bits <= _TRIGGER_BITS:
+                if entropy <= _TRIGGER_BITS * _BIT:
                     masked[start : end + 1] = UNKNOWN
                 counts[codes[start]] -= 1
+                entropy -= _gain(codes[start], counts[codes[start]])
     return masked
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from profund.arrays import Array, Floats, Ints
+from profund.jit import kernel
 from profund.residues import SYMBOLS, UNKNOWN, Packed
 from profund.search.gapped import UNIT, best_score, stripe_profile, trace, widened
 from profund.search.profiles import THIRD_BITS, Profiles
 from profund.search.scoring import expected_hits
-from profund.simd import kernel
 
 SEGMENT = np.dtype(
     [

@@ -1,25 +1,25 @@
 """Protein against protein."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from profund.arrays import Array, Floats, Ints
+from profund.jit import kernel
 from profund.residues import Packed, pack
-from profund.search.gapless import BLOCK, gapless_scores
 from profund.search.gapped import UNIT, adjust, best_score, stripe, trace
 from profund.search.scoring import (
-    BLOSUM62,
-    UNGAPPED_LAMBDA,
     adjustments,
     compositions,
     expected_hits,
     mask_low_complexity,
 )
-from profund.simd import kernel
+from profund.search.seeded import Side, passing, prepare
 from profund.workers import Workers
 
 ALIGNMENT = np.dtype(
@@ -40,12 +40,12 @@ ALIGNMENT = np.dtype(
 )
 """Row numbers, the raw score, and the rest of BLAST's columns (1-based, inclusive)."""
 
-FILTER_NATS = 4.0
-"""A pair passes the filter if its ungapped score, in nats, is this far above log(m * n)."""
 EXHAUSTIVE = -math.inf
 
 _SATURATED = np.iinfo(np.int16).max
-_TASK_CELLS, _TASK_PAIRS = 5e10, 2e6  # a task takes under a second, in little memory
+_TILE = 6000  # sequences on each side of what is filtered at once
+_TASK_CELLS, _CELLS_PER_PAIR = 10**8, 10_000
+_FILTER_SHARE, _USUAL_LENGTH = 0.24, 300
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,15 @@ class Limits:
     score: float = 0.0
     traced_evalue: float = math.inf
     """Weaker alignments get a score and an E-value only, and zeros for the rest."""
-    filter_nats: float = FILTER_NATS
-    """Lower lets more pairs through the filter, and EXHAUSTIVE all."""
+    filter_nats: float | None = None
+    """How far above log(m * n) a pair's ungapped score must be. EXHAUSTIVE lets all through."""
+
+    @property
+    def nats(self) -> float:
+        """Unless it is given, the filter is stricter the rarer a reported score must be."""
+        if self.filter_nats is not None:
+            return self.filter_nats
+        return _FILTER_SHARE * math.log(self.database_residues / _USUAL_LENGTH / self.evalue)
 
 
 class _Pool(NamedTuple):
@@ -98,53 +105,59 @@ def align(
     return found[np.lexsort((found["target"], -found["score"], found["query"]))]
 
 
-def _search(pool: _Pool, queries: Ints, targets: Ints, limits: Limits, workers: Workers) -> Array:
+def _search(pool: _Pool, rows: Ints, columns: Ints, limits: Limits, workers: Workers) -> Array:
     """Alignments between places in the pool, each pair once. E-values are for the pair alone."""
     lengths = np.diff(pool.starts)
-    symmetric = np.array_equal(queries, targets)
-    sequences = np.split(pool.masked, pool.starts[1:-1])
-    codes = np.concatenate([pool.masked[:0], *(sequences[i] for i in queries)])
-    starts = np.concatenate([[0], np.cumsum(lengths[queries])])
-    needed = (np.log(np.maximum(lengths, 1)) + limits.filter_nats / 2) / UNGAPPED_LAMBDA
+    symmetric = np.array_equal(rows, columns)
+    row_groups, column_groups = (
+        np.array_split(side, -(-len(side) // _TILE)) if len(side) else []
+        for side in (rows, columns)
+    )
+    heights, widths = ([lengths[g].sum() for g in side] for side in (row_groups, column_groups))
+    cells = np.outer(heights, widths)
+    if symmetric:
+        cells = np.triu(cells) - np.diag(cells.diagonal()) / 2
+    if not cells.size:
+        workers.advance(1)
 
-    def first_query(block: int) -> int:
-        return block if symmetric else 0
+    @lru_cache(maxsize=2)
+    def prepared(groups: int, number: int) -> Side:
+        members = (row_groups, column_groups)[groups][number]
+        sequences = [pool.masked[pool.starts[i] : pool.starts[i + 1]] for i in members]
+        return prepare(sequences, limits.nats, workers.share(0))
 
-    def cells(block: int) -> int:
-        return int(BLOCK * lengths[targets[block]] * (starts[-1] - starts[first_query(block)]))
-
-    def candidates(block: int) -> Ints:
-        members, rows = targets[block : block + BLOCK], queries[first_query(block) :]
-        if limits.filter_nats == EXHAUSTIVE:
-            passed = np.ones((len(rows), len(members)), bool)
+    found = [np.zeros(0, ALIGNMENT)]
+    for i, j in np.argwhere(cells).tolist():
+        tile = workers.share(cells[i, j] / cells.sum() / 2)
+        if limits.nats == EXHAUSTIVE:
+            passed = np.ones((len(row_groups[i]), len(column_groups[j])), bool)
+            tile = tile.share(2)
         else:
-            profiles = [BLOSUM62[sequences[i]] for i in members]
-            scores = gapless_scores(profiles, Packed(codes, starts[first_query(block) :]))
-            passed = scores >= needed[rows, None] + needed[members]
-        row, lane = np.nonzero(passed)
-        return np.minimum(rows[row], members[lane]) * len(lengths) + np.maximum(
-            rows[row], members[lane]
-        )
+            passed = passing(prepared(0, i), prepared(int(not symmetric), j), tile)
+        row, column = np.divmod(np.flatnonzero(passed), passed.shape[1])
+        found += _align_pairs(pool, row_groups[i][row], column_groups[j][column], limits, tile)
+    everything = np.concatenate(found)
+    # Two proteins that are both queries and targets meet twice.
+    keys = everything["query"] * np.int64(len(lengths)) + everything["target"]
+    return everything[np.unique(keys, return_index=True)[1]]
 
-    def run(task: list[int]) -> Array:
-        pairs = np.unique(np.concatenate([candidates(block) for block in task]))
-        found = np.zeros(len(pairs), ALIGNMENT)
-        found["query"], found["target"] = np.divmod(pairs, len(lengths))
-        per_residue = np.array([limits.evalue, limits.traced_evalue]) / limits.database_residues
+
+def _align_pairs(
+    pool: _Pool, some: Ints, others: Ints, limits: Limits, workers: Workers
+) -> Iterator[Array]:
+    lengths = np.diff(pool.starts)
+    keys = np.unique(np.minimum(some, others) * len(lengths) + np.maximum(some, others))
+    first, second = np.divmod(keys, len(lengths))
+    work = np.cumsum(lengths[first] * lengths[second] + _CELLS_PER_PAIR) // _TASK_CELLS
+    edges = np.flatnonzero(np.diff(work, prepend=-1, append=-1))
+    per_residue = np.array([limits.evalue, limits.traced_evalue]) / limits.database_residues
+
+    def run(task: slice) -> Array:
+        found = np.zeros(task.stop - task.start, ALIGNMENT)
+        found["query"], found["target"] = first[task], second[task]
         return found[_rescore(pool, found, limits.score, *per_residue)]
 
-    tasks: list[list[int]] = []
-    load = 1.0
-    for block in range(0, len(targets) if len(queries) else 0, BLOCK):
-        if load >= 1:
-            tasks, load = [*tasks, []], 0.0
-        tasks[-1].append(block)
-        share = max(cells(block) / _TASK_CELLS, BLOCK * len(queries) / _TASK_PAIRS)
-        load += share * (1 if limits.filter_nats > 0 else 10)
-    parts = workers.map(run, tasks, cost=lambda task: sum(map(cells, task)))
-    found = np.concatenate([np.zeros(0, ALIGNMENT), *parts])
-    # Two proteins that are both queries and targets meet twice.
-    return found[np.unique(found["query"] * np.int64(len(lengths)) + found["target"], True)[1]]
+    return workers.map(run, list(starmap(slice, pairwise(edges))))
 
 
 @kernel

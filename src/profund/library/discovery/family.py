@@ -8,12 +8,12 @@ from pyhmmer.easel import DigitalMSA, DigitalSequence
 from pyhmmer.plan7 import Background, Builder
 
 from profund.arrays import Array, Ints
+from profund.jit import kernel
 from profund.residues import Packed
 from profund.search.gapped import UNIT, best_score, stripe_profile, trace, widened
 from profund.search.profiles import AMINO, TO_EASEL
 from profund.search.scoring import BLOSUM62
 from profund.search.segments import SEGMENT, UNITS_PER_BIT
-from profund.simd import kernel
 
 _MAX_ROWS, _MAX_INSERTION, _MIN_MEMBER_BITS = 250, 20, 12
 _LONG, _SAMPLED_COLUMNS = 100, 48  # shorter profiles are held to more bits in each column
