@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from profund.arrays import Floats, Ints
+from profund.jit import kernel
 from profund.simd import (
     REGISTER_BYTES,
     convert,
     dot_pairs,
-    kernel,
     load,
     maximum,
     reinterpret,
@@ -27,6 +27,8 @@ LANES = REGISTER_BYTES // 2  # two registers of int32
 ROWS = 4  # rows that `_multiply` works on together
 # These keep a sum over KEYS_PER_SUM products of a weight and a value within int32.
 WEIGHT_BITS, VALUE_LIMIT, KEYS_PER_SUM = 14, 1000, 128
+_OCTAVE = 2**23  # the step in a float32's bits that doubles it
+_BOW = 241 / 1024  # 2 ** (m - 1) / m is near 1 + _BOW * (m - 1) * (m - 2), and exact at 1
 
 
 def projection_order(width: int, heads: int) -> Ints:
@@ -93,11 +95,11 @@ def _pair_values(projected: Floats, scales: Floats, heads: int) -> Ints:
 
 @kernel
 def _multiply(
-    left: Ints, at: int, row_step: int, step: int, right: Ints, start: int, stop: int
+    left: Ints, at: int, row_step: int, step: int, right: Ints, count: int
 ) -> tuple[Any, Any, Any, Any]:
-    """ROWS rows of `left`, from flat index `at`, times the vectors `start:stop` of `right`."""
+    """ROWS rows of `left`, from flat index `at`, times `count` vectors of `right`."""
     a = b = c = d = splat(np.int32(0), LANES)
-    for k in range(start, stop):
+    for k in range(count):
         column = load(right, k * LANES, LANES)
         a = a + dot_pairs(column, splat(left[np.uintp(at)], LANES))
         b = b + dot_pairs(column, splat(left[np.uintp(at + row_step)], LANES))
@@ -108,13 +110,27 @@ def _multiply(
 
 
 @kernel
-def _weight(exponent: Any) -> Any:
-    """2 ** (exponent + WEIGHT_BITS) as integers. Exponents are at most 0, in units of 2 ** -23."""
-    fixed = convert(maximum(exponent, -30.0 * 2**23))
-    f = convert(fixed & (2**23 - 1)) * 2.0**-23
-    power = ((f * 0.0780245 + 0.2260672) * f + 0.6958335) * f + 0.9999252  # 2 ** f
-    bits = reinterpret(power, np.int32) + (fixed & -(2**23)) + (WEIGHT_BITS << 23)
-    return convert(reinterpret(bits, np.float32) + 0.5)
+def _power(logits: Any, unit: float, offset: int) -> Any:
+    """2 ** (logits * unit + offset), to 0.4%, for logits of at most 0.
+
+    An exponent in fixed point, read as a float, is the power of 2 but for a factor that depends on
+    its mantissa alone (Schraudolph 1999).
+    """
+    bits = convert(maximum(logits * (unit * _OCTAVE) + (127 + offset) * _OCTAVE, _OCTAVE * 99))
+    mantissa = reinterpret(bits & (_OCTAVE - 1) | 127 * _OCTAVE, np.float32)
+    factor = (mantissa * _BOW - 3 * _BOW) * mantissa + (1 + 2 * _BOW)
+    return reinterpret(bits, np.float32) * factor
+
+
+@kernel
+def _weight(logits: Any, unit: float) -> Any:
+    return convert(_power(logits, unit, WEIGHT_BITS) + 0.5)
+
+
+@kernel
+def _on_cache_lines(rows: int, dtype: Any) -> Any:
+    spare = np.empty(rows * LANES + 16, dtype)
+    return spare[-np.intp(spare.ctypes.data) % 64 // 4 :][: rows * LANES].reshape(rows, LANES)
 
 
 @kernel
@@ -122,7 +138,7 @@ def attend(projected: Floats, turns: Floats, heads: int) -> Floats:
     """Attention over one protein's (position, query | key | value) projections."""
     length, width = len(projected), projected.shape[1] // 3
     size = width // heads
-    pairs, key_pairs = size // 2, (length + 1) // 2
+    pairs = size // 2
     rows = -(-length // LANES) * LANES
 
     peaks = np.full(3 * width, 1e-6, np.float32)
@@ -135,48 +151,54 @@ def attend(projected: Floats, turns: Floats, heads: int) -> Floats:
     value_scales = np.float32(VALUE_LIMIT) / peaks[2 * width :]
     values = _pair_values(projected, value_scales, heads)
 
-    block = np.empty((pairs, LANES), np.int32)
-    logits = np.empty((rows, LANES), np.float32)
-    weights = np.empty((key_pairs, LANES), np.int32)
-    sums, totals = np.empty((size, LANES), np.float32), np.empty(LANES, np.float32)
+    block = _on_cache_lines(pairs, np.int32)
+    logits, weights = (
+        _on_cache_lines(KEYS_PER_SUM, np.float32),
+        _on_cache_lines(KEYS_PER_SUM, np.int32),
+    )
+    sums = _on_cache_lines(size, np.float32)
     attended = np.empty((rows, width), np.float32)
     for head in range(heads):
-        unit = query_units[head] * key_units[head] / math.sqrt(size) / math.log(2) * 2**23
+        unit = query_units[head] * key_units[head] / math.sqrt(size) / math.log(2)
         head_keys, head_values = keys[head].ravel(), values[head].ravel()
         value_units = np.float32(1) / value_scales[head * size : (head + 1) * size]
         for first in range(0, length, LANES):
-            for lane in range(LANES):
-                for i in range(pairs):
-                    block[i, lane] = queries[head, first + lane, i]
+            source = queries[head, first:].ravel()
+            for i in range(pairs):
+                for lane in range(LANES):
+                    block[i, lane] = source[np.uintp(lane * pairs + i)]
 
-            top = splat(np.float32(-np.inf), LANES)
-            for key in range(0, length, ROWS):
-                a, b, c, d = _multiply(head_keys, key * pairs, pairs, 1, block, 0, pairs)
-                store(logits, key * LANES, a)
-                store(logits, (key + 1) * LANES, b)
-                store(logits, (key + 2) * LANES, c)
-                store(logits, (key + 3) * LANES, d)
-                top = maximum(top, maximum(maximum(a, b), maximum(c, d)))
-            logits[length : 2 * key_pairs] = -np.inf
-
-            total = splat(np.int32(0), LANES)
-            for i in range(key_pairs):
-                even = _weight((load(logits, 2 * i * LANES, LANES) - top) * unit)
-                odd = _weight((load(logits, (2 * i + 1) * LANES, LANES) - top) * unit)
-                store(weights, i * LANES, even + (odd << 16))
-                total = total + even + odd
-            store(totals, 0, convert(total))
-
+            # The keys come in parts that stay in the fastest cache, as in FlashAttention.
+            top, total = splat(np.float32(-(2.0**31)), LANES), splat(np.float32(0), LANES)
             sums[:] = 0
-            for start in range(0, key_pairs, KEYS_PER_SUM // 2):
-                stop = min(start + KEYS_PER_SUM // 2, key_pairs)
-                for i in range(0, size, ROWS):
-                    found = _multiply(head_values, start * size + i, 1, size, weights, start, stop)
+            for start in range(0, length, KEYS_PER_SUM):
+                count, earlier = min(KEYS_PER_SUM, length - start), top
+                for key in range(0, count, ROWS):
+                    found = _multiply(head_keys, (start + key) * pairs, pairs, 1, block, pairs)
                     for j in range(ROWS):
-                        store(sums, (i + j) * LANES, load(sums, (i + j) * LANES, LANES) + found[j])
+                        store(logits, (key + j) * LANES, found[j])
+                        top = maximum(top, found[j])
+                logits[count : count + count % 2] = -np.inf
 
+                added = splat(np.int32(0), LANES)
+                for key in range(0, count, 2):
+                    even = _weight(load(logits, key * LANES, LANES) - top, unit)
+                    odd = _weight(load(logits, (key + 1) * LANES, LANES) - top, unit)
+                    store(weights, key // 2 * LANES, even + (odd << 16))
+                    added = added + even + odd
+                faded = _power(earlier - top, unit, 0)
+                total = total * faded + convert(added)
+                for i in range(0, size, ROWS):
+                    at = start // 2 * size + i
+                    found = _multiply(head_values, at, 1, size, weights, (count + 1) // 2)
+                    for j in range(ROWS):
+                        place = (i + j) * LANES
+                        store(sums, place, load(sums, place, LANES) * faded + found[j])
+
+            for i in range(size):
+                store(sums, i * LANES, load(sums, i * LANES, LANES) * value_units[i] / total)
             for lane in range(LANES):
-                share, target = np.float32(1) / totals[lane], attended[first + lane, head * size :]
+                target = attended[first + lane, head * size :]
                 for i in range(size):
-                    target[i] = sums[i, lane] * share * value_units[i]
+                    target[i] = sums[i, lane]
     return attended[:length]

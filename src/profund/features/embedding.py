@@ -46,7 +46,7 @@ class Embedder:
 
     @property
     def key(self) -> str:
-        key = f"embedding 1 {self.encoder.checksum} {self.heads and self.heads.checksum}"
+        key = f"embedding 2 {self.encoder.checksum} {self.heads and self.heads.checksum}"
         return f"{key} torch" if self.offloaded else key
 
     @property
