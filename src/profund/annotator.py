@@ -118,7 +118,7 @@ class Caller:
                     bits,
                     tuple(self.model.names[c] for c in columns[starts[row] : starts[row + 1]]),
                 )
-                for row, bits, identity in related[:_NEIGHBOURS].tolist()
+                for row, bits, identity, _ in related[:_NEIGHBOURS].tolist()
             )
 
 

@@ -36,9 +36,10 @@ from threadpoolctl import threadpool_limits
 
 from profund import __version__
 from profund.errors import ProfundError
-from profund.features.batch import BATCH_RESIDUES, Source, Step, Store, computed
+from profund.features.batch import Source, Step, Store, computed
 from profund.features.embedding import Embedder
-from profund.proteins import Protein, batches
+from profund.features.parts import cut, part_residues
+from profund.proteins import Protein
 from profund.workers import Workers
 
 Result = TypeVar("Result")
@@ -144,17 +145,15 @@ class _Pipeline:
         return max(len(self._parts), batches_held) < _TASKS_PER_THREAD * max(self._threads, 1)
 
     def _send(self, batch: Sequence[Protein]) -> Future[bytes]:
-        distinct = {protein.sequence: protein for protein in batch}
+        distinct = list(dict.fromkeys(protein.sequence for protein in batch))
         known = {}
         needed: set[Future[bytes]] = set()
         # The searches go first, so that the encoder's short tasks fill the gaps around them.
         for key, source in sorted(self._sources.items(), key=lambda s: isinstance(s[1], Embedder)):
-            known[key] = self._cache.get(key, list(distinct)) if self._cache else {}
+            known[key] = self._cache.get(key, distinct) if self._cache else {}
             promised = self._promised[key]
             missing = [sequence for sequence in distinct if sequence not in known[key]]
-            new = [distinct[sequence] for sequence in missing if sequence not in promised]
-            for part in batches(new, _task_residues(source)):
-                sequences = [protein.sequence for protein in part]
+            for sequences in _tasks(source, [s for s in missing if s not in promised]):
                 future = self._submit(key.split()[0], _features, (key, sequences))
                 self._parts[future] = key, sequences
                 promised.update(dict.fromkeys(sequences, future))
@@ -181,10 +180,11 @@ class _Pipeline:
             self._cache.put(*pickle.loads(future.result()))
 
 
-def _task_residues(source: Source) -> int:
+def _tasks(source: Source, sequences: Sequence[str]) -> list[list[str]]:
     """Short tasks spread evenly and lose little in a crash, but each search has a set-up."""
-    residues = int(_TASK_SECONDS * 1e6 / source.cost)
-    return residues if isinstance(source, Embedder) else max(residues, BATCH_RESIDUES)
+    if isinstance(source, Embedder):
+        return cut(sequences, int(_TASK_SECONDS * 1e6 / source.cost))
+    return cut(sequences, part_residues(source.cost, threads=1))
 
 
 class _Sweeper(SchedulerPlugin):

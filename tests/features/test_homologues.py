@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import synthetic
 
-from profund.features.homologues import HomologueSearch
+from profund.features.homologues import HomologueSearch, SelfSearch
 from profund.workers import Workers
 
 
@@ -47,6 +47,18 @@ def test_equal_sequences_are_identical_even_if_they_cannot_align(proteins):
     sequences = ["Q" * 80, "MKV", proteins[0], "Q" * 80]
     expected = [[a == b for a in sequences] for b in sequences]
     np.testing.assert_array_equal(matrix(sequences, sequences), expected)
+
+
+@pytest.mark.parametrize("field", ["score", "identity"])
+@pytest.mark.parametrize("residues", [3000, 10**6])
+def test_half_of_a_self_search_gives_the_whole(proteins, rng, field, residues, monkeypatch):
+    monkeypatch.setattr("profund.features.homologues._CHANCE_HITS", 5)
+    sequences = [*proteins, "", "Q" * 80, proteins[3], *synthetic.random_proteins(rng, 9, 50, 50)]
+    expected = matrix(sequences, sequences, field)
+    monkeypatch.setattr("profund.features.parts.part_residues", lambda *_: residues)
+    search = SelfSearch(tuple(sequences))
+    found = list(search.compute(search.in_order, Workers(1)))
+    np.testing.assert_array_equal(search.whole(found, field).toarray(), expected)
 
 
 def test_the_key_follows_the_reference_and_its_order():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from profund.arrays import Array, Sparse
+from profund.features.parts import in_parts
 from profund.features.table import sparse_rows
 from profund.library.base import Cutoff, Library, SegmentLibrary
 from profund.predictions import Domain
@@ -54,6 +55,9 @@ class DomainSearch:
         return 1 + self.library.columns * (2e-4 if self.exhaustive else filtered)
 
     def compute(self, sequences: Sequence[str], workers: Workers) -> Iterable[Array]:
+        return in_parts(self._search, sequences, self.cost, workers)
+
+    def _search(self, sequences: Sequence[str], workers: Workers) -> list[Array]:
         hits = self.library.search(sequences, workers, self.cutoff, exhaustive=self.exhaustive)
         hits.sort(order=["protein", "family", "start"])
         ends = np.searchsorted(hits["protein"], np.arange(1, len(sequences)))

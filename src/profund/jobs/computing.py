@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-from scipy import sparse
+from operator import itemgetter
 
 from profund.arrays import Sparse
 from profund.errors import DataError
 from profund.features.batch import BATCH_RESIDUES, Batch, Step
-from profund.features.homologues import HomologueSearch
+from profund.features.homologues import SelfSearch
 from profund.features.recipe import Featuriser
 from profund.features.table import Features, stack
 from profund.proteins import Protein, batches
 from profund.runtime import Runtime
 
-_CELLS_PER_BATCH = 1.6e13  # up to 4 million residues are one batch, which symmetry halves
+_ALIGNED_AT_ONCE = 2_000_000  # residues
 
 
 @dataclass(frozen=True)
@@ -23,14 +22,6 @@ class _Each:
 
     def __call__(self, batch: Batch) -> list[Features]:
         return [featuriser(batch) for featuriser in self.featurisers]
-
-
-@dataclass(frozen=True)
-class _Matrices:
-    search: HomologueSearch
-
-    def __call__(self, batch: Batch) -> list[Sparse]:
-        return [self.search.matrix(batch[self.search], name) for name in ("score", "identity")]
 
 
 def compute_features(
@@ -44,15 +35,15 @@ def compute_features(
 
 def all_against_all(proteins: Sequence[Protein], runtime: Runtime) -> tuple[Sparse, Sparse]:
     """Square matrices of bit scores and of identities."""
-    search = HomologueSearch(tuple(protein.sequence for protein in proteins))
-    if not (residues := sum(map(len, search.reference))):
+    search = SelfSearch(tuple(protein.sequence for protein in proteins))
+    if not any(search.reference):
         raise DataError("every record is empty")
-    size = int(_CELLS_PER_BATCH / residues)
-    parts = runtime.run(
-        "alignments", Step([search], _Matrices(search)), *_in_batches(proteins, size)
-    )
-    bits, identity = (sparse.vstack(column, format="csr") for column in zip(*parts, strict=True))
-    return bits, identity.maximum(identity.T)
+    distinct = [Protein("", sequence) for sequence in search.in_order]
+    step = Step([search], itemgetter(search))
+    parts = runtime.run("alignments", step, *_in_batches(distinct, _ALIGNED_AT_ONCE))
+    found = [homologues for part in parts for homologues in part]
+    identity = search.whole(found, "identity")
+    return search.whole(found, "score"), identity.maximum(identity.T)
 
 
 def _in_batches(proteins: Sequence[Protein], size: int) -> tuple[Iterator[list[Protein]], int]:
