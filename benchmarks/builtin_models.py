@@ -1,6 +1,7 @@
 """The built-in models on held-out clusters: `python benchmarks/builtin_models.py DATA [NAME...]`.
 
-Each is trained again without a fifth of its clusters. `function` needs DIAMOND and `cafaeval`.
+Each is trained again without a fifth of its clusters at a time. `function` needs DIAMOND and
+`cafaeval`.
 """
 
 import sys
@@ -37,6 +38,8 @@ KINGDOM_TERMS = {
         *("GO:0009401", "GO:0030435", "GO:0009432", "GO:0015948", "GO:0009236"),
     },
 }
+FOLDS_TESTED = {"membrane": 5, "yeast": 5, "function": 1}
+"""Of five. Calibration error is mostly noise in under a few thousand proteins."""
 OFF_THE_MEMBRANE = ("soluble", "peripheral")
 
 
@@ -58,10 +61,15 @@ def kingdoms(proteins: Sequence[Protein]) -> Iterator[str]:
 def report(name: str, data: Path) -> None:
     study = build_models.study(name, data)
     folds = assign_folds(study.clustering.numbers, study.dataset.labels, 5)
-    held, rest = np.flatnonzero(folds == 0), np.flatnonzero(folds)
-    model, tested = build_models.fit(name, subset(study, rest)), study.dataset.take(held)
-    scores = model.predictor.score(select(study.entries[0].features, held, training=rest))
-    identity = nearest_identity(study.identity, folds == 0)[held]
+    parts = []
+    for fold in range(FOLDS_TESTED[name]):
+        own, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        model = build_models.fit(name, subset(study, rest))
+        features = select(study.entries[0].features, own, training=rest)
+        parts.append((own, model.predictor.score(features)))
+    held = np.flatnonzero(folds < FOLDS_TESTED[name])
+    scores, tested = Scores.gather(parts), study.dataset.take(held)
+    identity = nearest_identity(study.identity, folds)[held]
     print(f"\n## {name}: {len(study.dataset):,} proteins, {study.clustering.describe()}")
     print(f"{np.mean(identity > 0.3):.1%} of those held out are over 30% identical to another")
 
@@ -91,6 +99,9 @@ def report(name: str, data: Path) -> None:
             everyone, 10_000, p=chances
         )
         _against_soluble(scores, tested, groups)
+        rows = np.intersect1d(groups["transmembrane and anchored"], everyone[scores.covered])
+        among = tested.labels[rows, (scores.values[rows] * embedded).argmax(axis=1)].mean()
+        print(f"\nChoosing only among the transmembrane and anchored types: {among:.1%}")
     headings = ["held out", "proteins", "coverage", "accuracy", "Fmax", "ECE"]
     table(name, headings, ((group, *figures(rows)[1:]) for group, rows in groups.items()))
     table(

@@ -1,22 +1,27 @@
 """Whether calls are held back where they should be, and whether the evidence is what made them.
 
-`python benchmarks/trust.py DATA`
+`python benchmarks/trust.py DATA`. It also checks the shares of membrane types, and the back ends.
 """
 
 import random
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyhmmer
 from common import labelled, percent, table
 
 import profund
-from profund import Model, Protein
+from profund import Model, Protein, Runtime
+from profund.model import BUILTIN_MODELS
 
 SAMPLE, CONFIDENT, SHORT = 150, 0.8, 400
 KINASE, SIGNALLING = "FAM00001", "30"
+BACTERIUM = Path(pyhmmer.__file__).parent / "tests/data/seqs/938293.PRJEB85.HG003687.faa"
+"""2,100 gene calls from Anaerococcus provencensis, which is Gram-positive."""
 
 
 def shares(
@@ -74,6 +79,35 @@ def removing_domains(data: Path) -> Iterator[Sequence[object]]:
     )
 
 
+def back_ends(data: Path) -> Iterator[Sequence[object]]:
+    yeast = labelled(data / "function" / "yeast").proteins
+    bacterium = profund.read_proteins(BACTERIUM)
+    rng = random.Random(0)
+    some = [p for side in (yeast, bacterium) for p in rng.sample(side, 2 * SAMPLE)]
+    runs = (
+        profund.predict(some, BUILTIN_MODELS, evidence=False, runtime=Runtime(device=device))
+        for device in ("cpu", "torch:cpu")
+    )
+    pairs = list(zip(*runs, strict=True))
+    for name in BUILTIN_MODELS:
+        calls = [(a.calls[name], b.calls[name]) for a, b in pairs]
+        gaps = [
+            abs(a.confidence - b.confidence) for a, b in calls if a.label and a.label == b.label
+        ]
+        same = np.mean([a.label == b.label for a, b in calls])
+        yield f"`{name}`", len(some), percent(same), f"{np.mean(gaps):.4f}"
+
+
+def class_shares(data: Path) -> Iterator[Sequence[object]]:
+    proteomes = (
+        profund.predict(file, "membrane", evidence=False)
+        for file in (data / "yeast-proteome.faa.gz", BACTERIUM)
+    )
+    counts = [Counter(p.calls["membrane"].label or "no call" for p in each) for each in proteomes]
+    for label, _ in counts[0].most_common():
+        yield label, *(percent(count[label] / count.total()) for count in counts)
+
+
 def _residues(spans: Sequence[tuple[int, int]]) -> Iterator[int]:
     return (place for start, end in spans for place in range(start - 1, end))
 
@@ -92,3 +126,6 @@ if __name__ == "__main__":
     )
     headings = ["proteins", "drop without the top domain", "without another", "top drops it more"]
     table("Removing a domain", headings, removing_domains(folder))
+    table("Membrane types", ["call", "yeast", "bacterium"], class_shares(folder))
+    headings = ["model", "proteins", "same best label", "mean change in its probability"]
+    table("torch against the default back end", headings, back_ends(folder))

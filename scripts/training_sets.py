@@ -18,7 +18,7 @@ from profund.library.discovery.rounds import load_corpus
 from profund.proteins import Protein
 from profund.workers import Workers
 
-REPRESENTATIVES, LENGTHS = 11_000, range(40, 901)
+REPRESENTATIVES, FOR_FUNCTION, LENGTHS = 11_000, 21_000, range(40, 901)
 ROOTS = {"GO:0003674", "GO:0008150"}
 FEWEST_MEMBERS = 15
 
@@ -40,7 +40,7 @@ SOLUBLE_PLACES = {"GO:0005737", "GO:0005634", "GO:0005576", "GO:0042597"}
 
 
 @cache
-def representatives() -> list[Protein]:
+def representatives(count: int = REPRESENTATIVES) -> list[Protein]:
     """Swiss-Prot proteins with both a function and a process, no two of them close relatives.
 
     One that stands for many is likelier to be drawn, since its family is likelier to be met.
@@ -51,7 +51,7 @@ def representatives() -> list[Protein]:
     fit = [p.id in annotated and len(p.sequence) in LENGTHS and not p.problem for p in proteins]
     chances = np.sqrt(weights) * fit
     rng = np.random.default_rng(0)
-    rows = rng.choice(len(proteins), REPRESENTATIVES, replace=False, p=chances / chances.sum())
+    rows = rng.choice(len(proteins), count, replace=False, p=chances / chances.sum())
     return [proteins[row] for row in np.sort(rows)]
 
 
@@ -61,14 +61,15 @@ def function_set(data: Path) -> Dataset:
     slim = obonet.read_obo(data / "function" / "goslim_generic.obo").nodes(data="namespace")
     wanted = {id for id, space in slim if space in ("molecular_function", "biological_process")}
     ancestors, own = swissprot.ancestors(), swissprot.annotations("MFO", "BPO")
+    proteins = representatives(FOR_FUNCTION)
     labels = {
         p.id: set().union(*(ancestors.get(term, ()) for term in own[p.id])) & (wanted - ROOTS)
-        for p in representatives()
+        for p in proteins
     }
     terms, counts = np.unique([t for found in labels.values() for t in found], return_counts=True)
     common = set(terms[counts >= FEWEST_MEMBERS].tolist())
     kept = {id: sorted(found & common) for id, found in labels.items() if found & common}
-    return read_dataset([p for p in representatives() if p.id in kept], kept)
+    return read_dataset([p for p in proteins if p.id in kept], kept)
 
 
 def yeast_set(data: Path) -> Dataset:

@@ -83,7 +83,7 @@ class Model:
 
 MODEL_FORMAT = Format(
     "model",
-    1,
+    2,
     [
         *(Model, Exemplars, Method, Recipe, Representation, Stamp),
         *(predictor.CombinedPredictor, views.View, kernel.Weights),

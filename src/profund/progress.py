@@ -32,17 +32,20 @@ def showing(title: str) -> Iterator[Callable[[float], None]]:
 
 
 class _Lines:
+    """The pace is the average since the first line, before which a resumed run skips ahead."""
+
     def __init__(self, title: str) -> None:
         self.title = title
-        self.done = self.done_before = 0.0
-        self.shown_at = time.monotonic()
+        self.done = self.done_at_start = 0.0
+        self.shown_at = self.started_at = time.monotonic()
 
     def __call__(self, step: float) -> None:
         self.done += step
-        elapsed = time.monotonic() - self.shown_at
-        if elapsed >= _LOG_SECONDS and self.done_before < self.done < 0.999:
-            left = timedelta(
-                seconds=round(elapsed * (1 - self.done) / (self.done - self.done_before))
-            )
+        now = time.monotonic()
+        if now >= self.shown_at + _LOG_SECONDS and self.done_at_start < self.done < 0.999:
+            pace = (now - self.started_at) / (self.done - self.done_at_start)
+            left = timedelta(seconds=round(pace * (1 - self.done)))
             logger.info("%s: %d%%, about %s left", self.title, 100 * self.done, left)
-            self.done_before, self.shown_at = self.done, time.monotonic()
+            if not self.done_at_start:
+                self.done_at_start, self.started_at = self.done, now
+            self.shown_at = now

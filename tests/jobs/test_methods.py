@@ -108,6 +108,13 @@ def test_shuffled_labels_score_no_better_than_chance(toy, dataset, rng):
         assert max(accuracies(protocol).values()) < 0.55
 
 
+def test_too_large_a_jackknife_is_refused_before_any_feature(rng, monkeypatch):
+    monkeypatch.setattr("profund.learners.combined.learner.MAX_JACKKNIFE", 9)
+    monkeypatch.delattr("profund.jobs.study.compute_features")
+    with pytest.raises(profund.UsageError, match="up to 9 proteins"):
+        profund.evaluate(synthetic.random_proteins(rng, 10), [*"ab"] * 5, protocol="jackknife")
+
+
 def test_clusters_deny_the_credit_that_twins_earn_in_the_jackknife(rng):
     twins = [
         synthetic.substitute(rng, ancestor, 0.95)

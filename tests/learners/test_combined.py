@@ -228,6 +228,14 @@ def test_doubtful_proteins_get_a_reason_unless_a_relative_vouches():
     assert reasons[:6].tolist() == [scope.TOO_SHORT, scope.UNNATURAL, scope.UNFAMILIAR, "", "", ""]
 
 
+@pytest.mark.parametrize(("usual", "doubted"), [(-9, [-1.5, 1]), (-1, [1]), (3, [])])
+def test_how_shuffled_a_protein_may_look_follows_the_training_set(usual, doubted):
+    examples = made_up()
+    examples.features["traits"][:, SHUFFLED] = usual
+    limit = scope.Scope.fit(examples, np.ones(3)).most_shuffled
+    assert [logit for logit in (-3, -1.5, 1) if logit > limit] == doubted
+
+
 def test_without_an_embedding_no_domain_is_no_call():
     examples = made_up()
     examples = replace(examples, features={"domains": examples.features["domains"]})

@@ -57,10 +57,10 @@ def test_the_filter_matches_brute_force(rng, nats, bits):
     np.testing.assert_array_equal(seeded.passing(columns, rows, Workers(3)), expected.T)
 
 
-def test_a_side_against_itself_marks_each_pair_in_some_direction(rng):
+def test_a_side_against_itself_fills_the_upper_triangle(rng):
     ancestor = synthetic.random_protein(rng, 60)
-    family = [encode(synthetic.mutate(rng, ancestor, 0.4, 0.02)) for _ in range(300)]
-    side, twin = (seeded.prepare(family, 4, ONE) for _ in range(2))
-    assert np.diff(side.seeds[1].bounds).max() > 8
-    passed = seeded.passing(side, side, ONE)
-    np.testing.assert_array_equal(passed | passed.T, seeded.passing(side, twin, ONE))
+    family = [encode(synthetic.mutate(rng, ancestor, 0.55, 0.02)) for _ in range(400)]
+    side = seeded.prepare(family, 4, ONE)
+    assert np.diff(side.seeds[1].bounds).max() > 64
+    half, whole = (np.triu(seeded.passing(side, columns, ONE)) for columns in (None, side))
+    np.testing.assert_array_equal(half, whole)

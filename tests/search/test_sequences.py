@@ -46,6 +46,7 @@ def test_hits_come_by_query_and_then_by_score(found):
 def test_results_do_not_depend_on_order_threads_or_tasks(proteins, found, rng, monkeypatch):
     monkeypatch.setattr(engine, "_TASK_CELLS", 10**6)
     monkeypatch.setattr(engine, "_TILE", 50)
+    monkeypatch.setattr(engine, "_PAIRS_AT_ONCE", 100)
     order, steps = rng.permutation(len(proteins)).tolist(), []
     mixed = [proteins[row] for row in order]
     again = align(mixed, mixed, LIMITS, Workers(3, steps.append))
@@ -65,6 +66,15 @@ def test_the_filter_loses_few_pairs_and_changes_none(proteins, found):
     everything = by_pair(align(proteins, proteins, replace(LIMITS, filter_nats=EXHAUSTIVE), ONE))
     assert all(everything[pair] == hit for pair, hit in by_pair(found).items())
     assert len(found) >= 0.96 * len(everything)
+
+
+@pytest.mark.parametrize("evalue", [1e-20, 1e-60, 1e-307])
+def test_a_stricter_evalue_only_drops_weaker_hits(rng, evalue):
+    ancestor = synthetic.random_protein(rng, 1000)
+    family = [synthetic.mutate(rng, ancestor, 0.5) for _ in range(8)]
+    usual, strict = (align(family, family, replace(LIMITS, evalue=e), ONE) for e in (0.01, evalue))
+    assert len(usual) == 64
+    np.testing.assert_array_equal(strict, usual[usual["evalue"] <= evalue])
 
 
 def test_repeated_and_empty_sequences_keep_their_rows(proteins):

@@ -86,10 +86,12 @@ def features(
     The output is TSV, or .npz, .svmlight, .csv, .xlsx or .parquet.
     """
     from profund.features.recipe import Representation
+    from profund.files.matrices import check_matrix_name
     from profund.files.streams import check_outputs
     from profund.jobs.describing import featurise
 
     check_outputs(output, inputs=[proteins, library, hits])
+    check_matrix_name(output)
     featurise(
         proteins,
         kind,

@@ -20,7 +20,7 @@ import onnxruntime
 def _share_one_arena() -> None:
     """Fresh memory for each call is slow, and an arena for each stage is large."""
     kinds = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
-    settings = onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1})  # grow by what is asked for
+    settings = onnxruntime.OrtArenaCfg({"arena_extend_strategy": 0})  # doubling, for reuse
     onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", *kinds), settings)
 
 

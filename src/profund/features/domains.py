@@ -43,7 +43,7 @@ class DomainSearch:
 
     @property
     def key(self) -> str:
-        return f"domains 2 {self.library.checksum} {self.cutoff} {self.exhaustive}"
+        return f"domains 3 {self.library.checksum} {self.cutoff} {self.exhaustive}"
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -16,6 +16,11 @@ from profund.files.zips import check_zip_name
 _SVMLIGHT_SUFFIXES = (".svm", ".svmlight", ".libsvm")
 
 
+def check_matrix_name(path: FilePath | None) -> None:
+    if format_suffix(path) == ".npz":
+        check_zip_name(path)
+
+
 def write_matrix(
     path: FilePath | None,
     matrix: Array | Sparse,
@@ -25,9 +30,8 @@ def write_matrix(
     """Write `.npz`, SVMlight (`.svm`, `.svmlight`, `.libsvm`), or else a table by `write_table`."""
     if matrix.shape != (len(rows), len(columns)):
         raise ValueError(f"{len(rows)} and {len(columns)} names for a {matrix.shape} matrix")
+    check_matrix_name(path)
     suffix = format_suffix(path)
-    if suffix == ".npz":
-        check_zip_name(path)
     if suffix == ".npz" or suffix in _SVMLIGHT_SUFFIXES:
         with atomic_output(path) as stream:
             (_write_npz if suffix == ".npz" else _write_svmlight)(stream, matrix, rows, columns)

@@ -82,6 +82,8 @@ def evaluate(
         raise UsageError("there is no method to evaluate")
     dataset = as_dataset(proteins, labels)
     protocols.check(protocol, dataset, identity, folds)
+    for each in methods if protocol == "jackknife" else ():
+        each.learner().check_jackknife(len(dataset))
     toolbox = Toolbox(library, hits, encoder, exhaustive, runtime.threads, runtime.device)
     study = Study.prepare(
         dataset, methods, toolbox, runtime, hierarchy=hierarchy, identity=identity, folds=folds

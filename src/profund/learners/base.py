@@ -116,6 +116,9 @@ class Learner(ABC):
             parts.append((held, self.fit(examples.take(rest)).score(features)))
         return Scores.gather(parts)
 
+    def check_jackknife(self, proteins: int) -> None:  # noqa: B027 (most have no limit)
+        """Refuse too many proteins, before their features are computed."""
+
     def jackknife(self, examples: Examples) -> Scores:
         """Score each protein from all the others. Subclasses do so without refitting."""
         return self.hold_out(examples, np.arange(len(examples))[:, None])

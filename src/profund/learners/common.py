@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from profund.arrays import Bools, Floats, Sparse
 
@@ -32,3 +33,10 @@ def classes_present(labels: Bools) -> Bools:
 def classes_of_others(labels: Bools) -> Bools:
     """(proteins, classes). Whether a class still has a member once the protein is left out."""
     return labels.sum(axis=0) > labels
+
+
+def unit_rows(matrix: Sparse) -> Sparse:
+    unit = sparse.csr_array(matrix, dtype=float, copy=True)
+    unit.eliminate_zeros()
+    unit.data /= np.sqrt(unit.power(2).sum(axis=1)).repeat(np.diff(unit.indptr))
+    return unit

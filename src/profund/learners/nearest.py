@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from profund.arrays import Bools, Sparse
 from profund.features.table import Features, Kind
 from profund.learners.base import Examples, Learner, Predictor, Scores
-from profund.learners.common import NO_DOMAIN, blocks, classes_of_others, classes_present, occupied
+from profund.learners.common import (
+    NO_DOMAIN,
+    blocks,
+    classes_of_others,
+    classes_present,
+    occupied,
+    unit_rows,
+)
 from profund.learners.neighbours import closest_members
 
 NO_SHARED_DOMAIN = "no domain shared with a training protein"
@@ -26,7 +32,7 @@ class Nearest(Learner):
         return ("domains",)
 
     def fit(self, examples: Examples) -> "NearestPredictor":
-        return NearestPredictor(_unit_rows(examples.features["domains"]), examples.labels)
+        return NearestPredictor(unit_rows(examples.features["domains"]), examples.labels)
 
     def jackknife(self, examples: Examples) -> Scores:
         return self.fit(examples).score(examples.features, leave_out=True)
@@ -40,7 +46,7 @@ class NearestPredictor(Predictor):
 
     def score(self, features: Features, *, leave_out: bool = False) -> Scores:
         """With `leave_out`, the proteins are the training proteins and do not see themselves."""
-        queries, targets = _unit_rows(features["domains"]), self.directions.T.tocsr()
+        queries, targets = unit_rows(features["domains"]), self.directions.T.tocsr()
         rows = np.arange(queries.shape[0])
         cosines = np.zeros((len(rows), self.labels.shape[1]))
         members = np.full(cosines.shape, -1)
@@ -55,10 +61,3 @@ class NearestPredictor(Predictor):
         scores = Scores.of(values, no_call=NO_SHARED_DOMAIN, neighbours=members)
         scores.reasons[~occupied(queries)] = NO_DOMAIN
         return scores
-
-
-def _unit_rows(domains: Sparse) -> Sparse:
-    unit = sparse.csr_array(domains, dtype=float, copy=True)
-    unit.eliminate_zeros()
-    unit.data /= np.sqrt(unit.power(2).sum(axis=1)).repeat(np.diff(unit.indptr))
-    return unit

@@ -66,13 +66,14 @@ def prepare(sequences: Sequence[Ints], nats: float, workers: Workers) -> Side:
     return Side(LETTERS[codes], needed.astype(np.int8), tuple(seeds))
 
 
-def passing(rows: Side, columns: Side, workers: Workers) -> Bools:
-    """(rows, columns). If they are the same side, a pair may be marked in only one direction."""
-    passed = np.zeros((len(rows.needed), len(columns.needed)), bool)
+def passing(rows: Side, columns: Side | None, workers: Workers) -> Bools:
+    """(rows, columns). Without `columns`, the rows meet each other: read the upper triangle."""
+    same, others = columns is None, columns or rows
+    passed = np.zeros((len(rows.needed), len(others.needed)), bool)
 
     def run(task: int) -> None:  # threads only ever write True, so they need no lock
         scratch = aligned((2, WINDOW * _LANES), 0, np.uint8)
-        _scan(rows, columns, *divmod(task, _PARTS), rows is columns, scratch, passed)
+        _scan(rows, others, *divmod(task, _PARTS), same, scratch, passed)
 
     list(workers.map(run, range(len(PATTERNS) * _PARTS)))
     return passed
@@ -94,7 +95,7 @@ def _scan(
                 handicaps[lane] = -columns.needed[owners[lane]]
             windows = _gather(columns.letters, laned.positions[block : block + used], scratch)
             in_use = ~np.uint64(0) >> np.uint64(64 - used)
-            for entry in range(block if same else start, stop, _STREAMED):
+            for entry in range(start, block + used if same else stop, _STREAMED):
                 tops = _score(windows, rows.letters, streamed.positions, entry, stop - 1)
                 for i in range(min(_STREAMED, stop - entry)):
                     row = streamed.owners[entry + i]

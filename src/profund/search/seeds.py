@@ -75,9 +75,9 @@ def _index(
                 break
         if node != _NO_SEED:
             seeds[position] = -2 - node
-            counts[-node] += 1
+            counts[seeds[position] + 2] += 1
 
-    filled = np.cumsum(counts)
+    filled = np.cumsum(counts)  # filled[seed + 1] moves from the start of its entries to their end
     positions, owners = np.empty(filled[-1], np.int32), np.empty(filled[-1], np.int32)
     for owner in range(len(starts) - 1):
         for position in range(starts[owner], starts[owner + 1]):

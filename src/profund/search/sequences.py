@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from profund.arrays import Array, Floats, Ints
+from profund.arrays import Array, Bools, Floats, Ints
 from profund.jit import kernel
 from profund.residues import Packed, pack
 from profund.search.gapped import UNIT, adjust, best_score, stripe, trace
@@ -44,8 +43,8 @@ EXHAUSTIVE = -math.inf
 
 _SATURATED = np.iinfo(np.int16).max
 _TILE = 6000  # sequences on each side of what is filtered at once
-_TASK_CELLS, _CELLS_PER_PAIR = 10**8, 10_000
-_FILTER_SHARE, _USUAL_LENGTH = 0.24, 300
+_PAIRS_AT_ONCE, _TASK_CELLS, _CELLS_PER_PAIR = 10**6, 10**8, 10_000
+_FILTER_SHARE, _USUAL_LENGTH, _STRICTEST_EVALUE, _MOST_NATS = 0.24, 300, 0.01, 4.5
 
 
 @dataclass(frozen=True)
@@ -63,10 +62,14 @@ class Limits:
 
     @property
     def nats(self) -> float:
-        """Unless it is given, the filter is stricter the rarer a reported score must be."""
+        """Unless it is given, the filter is stricter the rarer a reported score must be.
+
+        That has an end: a long alignment can be far beyond chance though no short piece of it is.
+        """
         if self.filter_nats is not None:
             return self.filter_nats
-        return _FILTER_SHARE * math.log(self.database_residues / _USUAL_LENGTH / self.evalue)
+        rarity = self.database_residues / _USUAL_LENGTH / max(self.evalue, _STRICTEST_EVALUE)
+        return min(_FILTER_SHARE * math.log(rarity), _MOST_NATS)
 
 
 class _Pool(NamedTuple):
@@ -120,26 +123,34 @@ def _search(pool: _Pool, rows: Ints, columns: Ints, limits: Limits, workers: Wor
     if not cells.size:
         workers.advance(1)
 
-    @lru_cache(maxsize=2)
-    def prepared(groups: int, number: int) -> Side:
-        members = (row_groups, column_groups)[groups][number]
+    def prepared(members: Ints) -> Side:
         sequences = [pool.masked[pool.starts[i] : pool.starts[i + 1]] for i in members]
         return prepare(sequences, limits.nats, workers.share(0))
 
-    found = [np.zeros(0, ALIGNMENT)]
-    for i, j in np.argwhere(cells).tolist():
-        tile = workers.share(cells[i, j] / cells.sum() / 2)
-        if limits.nats == EXHAUSTIVE:
-            passed = np.ones((len(row_groups[i]), len(column_groups[j])), bool)
-            tile = tile.share(2)
-        else:
-            passed = passing(prepared(0, i), prepared(int(not symmetric), j), tile)
-        row, column = np.divmod(np.flatnonzero(passed), passed.shape[1])
-        found += _align_pairs(pool, row_groups[i][row], column_groups[j][column], limits, tile)
+    found, filtered = [np.zeros(0, ALIGNMENT)], limits.nats != EXHAUSTIVE
+    for i, some in enumerate(row_groups):
+        side = prepared(some) if filtered else None
+        for j in np.flatnonzero(cells[i]).tolist():
+            others, diagonal = column_groups[j], symmetric and i == j
+            stage = workers.share(cells[i, j] / cells.sum() / (1 + filtered))
+            if side is None:
+                passed = np.ones((len(some), len(others)), bool)
+            else:
+                passed = passing(side, None if diagonal else prepared(others), stage)
+            for row, column, share in _pairs(np.triu(passed) if diagonal else passed):
+                found += _align_pairs(pool, some[row], others[column], limits, stage.share(share))
     everything = np.concatenate(found)
     # Two proteins that are both queries and targets meet twice.
     keys = everything["query"] * np.int64(len(lengths)) + everything["target"]
     return everything[np.unique(keys, return_index=True)[1]]
+
+
+def _pairs(passed: Bools) -> Iterator[tuple[Ints, Ints, float]]:
+    """The rows and columns of the true cells in lots that fit in memory, and each lot's share."""
+    lots = np.count_nonzero(passed) // _PAIRS_AT_ONCE + 1
+    for lot in range(lots):
+        row, column = np.divmod(np.flatnonzero(passed[lot::lots]), passed.shape[1])
+        yield lot + row * lots, column, 1 / lots
 
 
 def _align_pairs(

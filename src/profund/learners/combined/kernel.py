@@ -10,7 +10,7 @@ from scipy import sparse
 from profund.arrays import Floats, Ints, Sparse
 from profund.features.table import Features
 from profund.learners.combined.views import View, distances
-from profund.learners.common import blocks
+from profund.learners.common import blocks, unit_rows
 
 _CHANCE_BITS = 26  # unrelated proteins score about this much
 _OWN_STRENGTH = 2.0
@@ -22,10 +22,12 @@ class Weights:
 
     views: Floats
     sharpness: Floats
-    """Each view's kernel is its weight times exp(-sharpness * distance)."""
+    """Each view's kernel is its weight times exp(-sharpness * distance ** power)."""
     domains: float
     homologues: float
     ridge: float
+    power: float = 1.0
+    """Of the squared distance. Format 1 has no such field, and means 1."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def view_kernel(points: Sequence[Ints], others: Sequence[Ints], weights: Weights
             points, others, weights.views.tolist(), weights.sharpness.tolist(), strict=True
         ):
             kernel = distances(a[block], b)
+            kernel **= weights.power
             kernel *= -sharpness
             kernel += np.float32(np.log(weight))
             total[block] += np.exp(kernel, out=kernel)
@@ -101,8 +104,3 @@ def homologue_vectors(bits: Sparse) -> tuple[Sparse, Sparse]:
 def own_scales(homologues: Sparse) -> Floats:
     """What `Placed.of` multiplied each row of homologues by."""
     return homologues.diagonal() / _OWN_STRENGTH
-
-
-def unit_rows(matrix: Sparse) -> Sparse:
-    lengths = np.sqrt(matrix.power(2).sum(axis=1))
-    return sparse.csr_array(sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ matrix)

@@ -77,12 +77,15 @@ class Combined(Learner):
             Scope.fit(examples, _usual_distances(examples, trials, nearest)) if views else None,
         )
 
-    def jackknife(self, examples: Examples) -> Scores:
-        """Exact for the regression. Tuning and calibration leave out a fifth at a time."""
-        if len(examples) > MAX_JACKKNIFE:
+    def check_jackknife(self, proteins: int) -> None:
+        if proteins > MAX_JACKKNIFE:
             raise UsageError(
                 f"the jackknife of combined takes up to {MAX_JACKKNIFE:,} proteins: use clusters"
             )
+
+    def jackknife(self, examples: Examples) -> Scores:
+        """Exact for the regression. Tuning and calibration leave out a fifth at a time."""
+        self.check_jackknife(len(examples))
         order = np.random.default_rng(0).permutation(len(examples))
         folds = [np.sort(fold) for fold in np.array_split(order, _JACKKNIFE_FOLDS) if len(fold)]
         everyone, parts = np.arange(len(examples)), []

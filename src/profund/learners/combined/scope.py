@@ -17,7 +17,7 @@ UNNATURAL = "reads like residues in random order"
 UNFAMILIAR = "unlike any protein that the model was trained on"
 
 _PEPTIDE_LENGTH = 30
-_SHUFFLED_LOGIT, _MOST_SHUFFLED = 0.0, 0.1
+_SHUFFLED_LOGITS, _USUAL_QUANTILE, _MOST_SHUFFLED = (-2.0, 0.0), 0.97, 0.1
 _FAR_QUANTILE, _FAR_MARGIN = 0.99, 1.25
 _RELATED_BITS, _TYPICAL_FAMILY = 40, 0.3
 
@@ -41,12 +41,13 @@ class Scope:
             members = (examples.features["domains"] != 0).T.astype(float) @ examples.labels
             typical = np.maximum(_TYPICAL_FAMILY * examples.labels.sum(axis=0), 2)
             hallmarks = np.flatnonzero((members >= typical).any(axis=1))
-        artificial = np.mean(traits[:, SHUFFLED] > _SHUFFLED_LOGIT) > _MOST_SHUFFLED
+        artificial = np.mean(traits[:, SHUFFLED] > _SHUFFLED_LOGITS[1]) > _MOST_SHUFFLED
+        usual = np.clip(np.quantile(traits[:, SHUFFLED], _USUAL_QUANTILE), *_SHUFFLED_LOGITS)
         return cls(
             shortest=min(
                 math.log(_PEPTIDE_LENGTH - 0.5), float(np.quantile(traits[:, LENGTH], 0.02)) - 0.4
             ),
-            most_shuffled=float(np.finfo(np.float32).max) if artificial else _SHUFFLED_LOGIT,
+            most_shuffled=float(np.finfo(np.float32).max if artificial else usual),
             farthest=_FAR_MARGIN * float(np.quantile(held_out_distances, _FAR_QUANTILE)),
             hallmarks=hallmarks,
         )

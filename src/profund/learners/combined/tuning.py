@@ -9,6 +9,7 @@ from profund.learners.combined.views import distances
 
 _MOST_PROTEINS = 2500
 _RIDGE, _VIEWS_WEIGHT, _SPARSE_WEIGHT = 0.3, 2.0, 0.3
+_POWER = 0.5  # a Laplacian kernel: sharp for close relatives, yet still felt from afar
 _TRUST, _REACH = 0.15, 4.0
 """How strongly each parameter's logarithm is drawn to its start, and how far it may go."""
 _EFFORT = {"maxfun": 10, "ftol": 1e-3}
@@ -32,7 +33,7 @@ class Objective:
 
     def __init__(self, placed: Placed, labels: Bools) -> None:
         self.labels, self.targets = labels, (labels - labels.mean(axis=0)).astype(np.float32)
-        self.distances = [distances(points, points) for points in placed.points]
+        self.distances = [distances(points, points) ** _POWER for points in placed.points]
         self.products = [
             (x @ x.T).astype(np.float32).toarray() for x in (placed.domains, placed.homologues)
         ]
@@ -43,7 +44,7 @@ class Objective:
     def weights(self, logs: Floats) -> Weights:
         *values, domains, homologues = (self.start * np.exp(logs)).tolist()
         views, sharpness = np.reshape(values, (2, -1))
-        return Weights(views, sharpness, domains, homologues, _RIDGE)
+        return Weights(views, sharpness, domains, homologues, _RIDGE, _POWER)
 
     def __call__(self, logs: Floats) -> tuple[float, Floats]:
         weights = self.weights(logs)
