@@ -5,7 +5,6 @@ import platform
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,20 +30,21 @@ def labelled(folder: Path) -> Dataset:
 
 def run(*command: object) -> Usage:
     """Time a whole process. profund gets its prepared encoder, and no cached feature."""
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryDirectory() as cache:
         Path(cache, "encoders").symlink_to(cache_folder("encoders"))
-        start = time.perf_counter()
-        with subprocess.Popen(
-            list(map(str, command)),
+        report = Path(cache, "usage")
+        # GNU time, because a direct child's peak memory would start from this process's.
+        done = subprocess.run(
+            ["time", "-f", "%e %M", "-o", report, *map(str, command)],
             env=os.environ | {"PROFUND_CACHE": cache},
             stdout=subprocess.DEVNULL,
-            stderr=errors,
-        ) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            raise RuntimeError(f"{command} failed: {errors.read().decode()}")
-        return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024)
+            stderr=subprocess.PIPE,
+            check=False,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{command} failed: {done.stderr.decode()}")
+        seconds, kilobytes = map(float, report.read_text().split())
+        return Usage(seconds, kilobytes / 1024)
 
 
 def machine() -> str:

@@ -68,3 +68,11 @@ def test_the_bundled_data_is_small_and_holds_no_training_set():
     for model in map(profund.load_model, BUILTIN_MODELS):
         assert model.exemplars is None
         assert not model.recipe.reference
+
+
+@pytest.mark.usefixtures("real_encoder")
+def test_a_second_call_opens_no_stored_file(monkeypatch):
+    protein = profund.read_proteins(profund.EXAMPLE_PROTEINS)[-1:]
+    first = profund.predict(protein)
+    monkeypatch.delattr("profund.files.archive.Format.read")
+    assert profund.predict(protein, runtime=profund.Runtime(cache=False)) == first

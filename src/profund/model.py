@@ -1,6 +1,7 @@
 """A trained model, and its file."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -106,4 +107,11 @@ def load_model(source: FilePath) -> Model:
         raise DataError(
             f"{source}: no such file, nor a built-in model ({', '.join(BUILTIN_MODELS)})"
         )
+    return (_read_once if source in BUILTIN_MODELS else _read)(path)
+
+
+def _read(path: Path) -> Model:
     return replace(MODEL_FORMAT.read(path, Model), name=path.stem)
+
+
+_read_once = cache(_read)

@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 
-from profund.encoder.prepared import DEFAULT_ENCODER, load_encoder
+from profund.encoder.prepared import DEFAULT_ENCODER, SIZES, load_encoder
 from profund.errors import DataError, UsageError
 from profund.features.domains import PRESETS, DomainSearch
 from profund.features.embedding import Embedder
@@ -15,12 +16,26 @@ from profund.features.table import Kind
 from profund.files.hits import HitTable, read_hits
 from profund.files.streams import FilePath
 from profund.library.base import Library, SegmentLibrary
-from profund.library.catalogue import BUILTIN, lasting_name, locate
+from profund.library.catalogue import BUILTIN, lasting_name, locate, named_libraries
 from profund.library.reading import read_library
 from profund.proteins import Protein
 from profund.workers import Workers, usable_cores
 
 logger = logging.getLogger(__name__)
+
+
+@lru_cache(maxsize=1)
+def _installed_library(path: Path, modified: int) -> Library:
+    """Opening costs more than a small job, so the last one stays open for the next.
+
+    Users' own files are read each time, since they may have changed.
+    """
+    return read_library(path, Workers(1))
+
+
+@lru_cache(maxsize=1)
+def _published_embedder(name: str, device: str) -> Embedder:
+    return Embedder(load_encoder(name), device)
 
 
 @dataclass
@@ -45,8 +60,12 @@ class Toolbox:
     ) -> DomainSearch:
         name = name or self.library or BUILTIN
         if (key := lasting_name(name)) not in self._libraries:
-            workers = Workers(self.threads or usable_cores())
-            self._libraries[key] = read_library(locate(name), workers)
+            path = locate(name)
+            self._libraries[key] = (
+                _installed_library(path, path.stat().st_mtime_ns)
+                if key in named_libraries()
+                else read_library(path, Workers(self.threads or usable_cores()))
+            )
         library = self._libraries[key]
         if preset is None:
             return DomainSearch(library, exhaustive=self.exhaustive)
@@ -59,7 +78,11 @@ class Toolbox:
     def embedder(self, name: FilePath = DEFAULT_ENCODER) -> Embedder:
         name = str(self.encoder or name)
         if name not in self._embedders:
-            self._embedders[name] = Embedder(load_encoder(name), self.device)
+            self._embedders[name] = (
+                _published_embedder(name, self.device)
+                if name in SIZES.values()
+                else Embedder(load_encoder(name), self.device)
+            )
         return self._embedders[name]
 
     def for_training(
