@@ -101,7 +101,10 @@ def mmseqs(bench: Bench) -> Iterator[Row]:
     proteins, output = bench.fasta("all.faa", bench.proteins), bench.work / "mmseqs.tsv"
     files = proteins, proteins, output, bench.work / "mmseqs"
     seconds = run("mmseqs", "easy-search", *files, "-s", 7.5, "--threads", THREADS).seconds
-    yield "`search`", "MMseqs2 `-s 7.5`", seconds, bench.ours("search", proteins, proteins)[0], ""
+    ours, rows = bench.ours("search", proteins, proteins)
+    theirs = _pairs([row for row in _rows(output) if float(row[10]) < EVALUE])
+    shared = f"{len(theirs & _pairs(rows)) / len(theirs):.1%} of its {len(theirs):,} pairs"
+    yield "`search`", "MMseqs2 `-s 7.5`", seconds, ours, shared
 
 
 def segments(bench: Bench) -> Iterator[Row]:
@@ -174,17 +177,33 @@ def diamond(bench: Bench) -> Iterator[Row]:
         yield "`search`", f"DIAMOND `{mode}`", bench.diamond(proteins, mode)[0], ours, ""
 
 
+def avx2(bench: Bench) -> Iterator[Row]:
+    """Our kernels compiled for Haswell, on this CPU. ONNX Runtime cannot be held back so."""
+    proteins, one = (
+        bench.fasta("all.faa", bench.proteins),
+        bench.fasta("one.faa", bench.proteins[:9]),
+    )
+    haswell = "env", "NUMBA_CPU_NAME=haswell", "NUMBA_CPU_FEATURES=+avx,+avx2,+fma,+bmi,+bmi2"
+    for job, command, *rest in (
+        ("`domains`, Pfam", "domains", "--library", bench.pfam),
+        ("`search`", "search", proteins),
+    ):
+        run(*haswell, *PROFUND, command, one, *rest)  # compiles
+        seconds = run(*haswell, *PROFUND, command, proteins, *rest, "--threads", THREADS).seconds
+        yield f"{job}, AVX2", "", np.nan, seconds, ""
+
+
 JOBS = {
     job.__name__: job
     for job in (
         *(profiles, search, mmseqs, segments, embedding, start_up),
-        *(many_profiles, large_search, diamond),
+        *(many_profiles, large_search, diamond, avx2),
     )
 }
 DEFAULT_JOBS = (
     *("profiles", "search", "mmseqs", "segments", "embedding", "start_up", "many_profiles"),
     *(f"{job}:{name}" for name in ("bacteria", "uniprot") for job in ("profiles", "search")),
-    "large_search:tenfold",
+    *("avx2", "diamond:examples", "large_search:tenfold"),
 )
 
 

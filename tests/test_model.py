@@ -21,7 +21,7 @@ def test_training_twice_gives_the_same_file_of_plain_data(toy, tmp_path):
     with np.load(tmp_path / "a", allow_pickle=False) as archive:
         manifest = json.loads(archive["manifest.json"])
         assert all(archive[name].dtype.kind in "biuf" for name in archive if name.isdecimal())
-    assert (manifest["format"], manifest["version"]) == ("profund model", 1)
+    assert (manifest["format"], manifest["version"]) == ("profund model", 2)
 
 
 def test_a_loaded_model_is_named_after_its_file_and_keeps_its_figure(toy, tmp_path):

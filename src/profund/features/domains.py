@@ -26,9 +26,9 @@ class Preset:
 _P_BELOW_0_8 = -math.log(1 - 0.8)
 
 PRESETS = {
-    "sbase-a": Preset(Cutoff(_P_BELOW_0_8, 70)),
+    "sbase-a": Preset(Cutoff(_P_BELOW_0_8, 70, filter_nats=2)),
     "sbase-b": Preset(Cutoff(math.inf, 30, filter_nats=0)),
-    "paper-b": Preset(Cutoff(_P_BELOW_0_8, 75), binary=True),
+    "paper-b": Preset(Cutoff(_P_BELOW_0_8, 75, filter_nats=2), binary=True),
 }
 """The papers' cut-offs for segment libraries. Their scored vectors hold raw scores."""
 

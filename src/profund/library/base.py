@@ -16,6 +16,8 @@ from profund.workers import Workers
 EVALUE = 0.005
 """The chance hits that a protein may expect from a whole library without gathering cut-offs."""
 
+_SPARE_NATS = 1.1  # the filter can be stricter, since any one of its segments finds a family
+
 
 @dataclass(frozen=True)
 class Cutoff:
@@ -24,8 +26,8 @@ class Cutoff:
     evalue: float = EVALUE
     score: float = 0.0
     """The raw score to exceed."""
-    filter_nats: float = 4.5
-    """Stricter than in a plain search, since any one of its segments finds a family."""
+    filter_nats: float | None = None
+    """As in `Limits`. By default it follows the E-value."""
 
 
 @dataclass(frozen=True)
@@ -123,9 +125,10 @@ class SegmentLibrary(Library):
         self, sequences: Sequence[str], workers: Workers, cutoff: Cutoff, exhaustive: bool
     ) -> Array:
         nats = EXHAUSTIVE if exhaustive else cutoff.filter_nats
-        traced = (
-            EVALUE if cutoff.score else cutoff.evalue
-        )  # the papers' cut-offs let in chance hits
+        if nats is None:
+            nats = Limits(cutoff.evalue, self.columns).nats + _SPARE_NATS
+        # The papers' cut-offs let in chance hits.
+        traced = EVALUE if cutoff.score else cutoff.evalue
         limits = Limits(cutoff.evalue, self.columns, cutoff.score, traced, nats)
         found = align(sequences, self.segments, limits, workers)
         hits = np.zeros(len(found), HIT)
