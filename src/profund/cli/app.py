@@ -63,7 +63,7 @@ def _root(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     if arguments is None:
-        _spare_the_collector()
+        atexit.register(gc.freeze)  # or the exit spends a third of a second sweeping the imports
     given = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with _messages(), _stopping_cleanly():
@@ -85,12 +85,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message, code = _describe(error)
         print("profund: error:", *message.split("\n"), file=sys.stderr)
         return code
-
-
-def _spare_the_collector() -> None:
-    """Imports make many lasting objects. Sweeping them again and again costs most of a second."""
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
 
 
 def _describe(error: Exception) -> tuple[str, int]:

@@ -11,8 +11,9 @@ import numpy as np
 from profund.arrays import Floats, Ints
 from profund.errors import UsageError
 from profund.features.coupling import Coupling, coupling_matrix
+from profund.jit import kernel
 from profund.proteins import AMINO_ACIDS
-from profund.residues import SYMBOLS, UNKNOWN, encode
+from profund.residues import SYMBOLS, UNKNOWN, Packed, encode, pack
 
 COMPOSITION_COLUMNS = tuple(AMINO_ACIDS)
 PAIR_COLUMNS = tuple(first + second for first in AMINO_ACIDS for second in AMINO_ACIDS)
@@ -34,7 +35,7 @@ def pair_composition(sequences: Sequence[str]) -> Floats:
     """The frequencies of the 400 pairs of adjacent amino acids."""
     counts = np.zeros((len(sequences), len(PAIR_COLUMNS)))
     for row, sequence in zip(counts, sequences, strict=True):
-        row[:] = _pair_counts(encode(sequence), 1)
+        row[:] = _pair_counts(encode(sequence))
     return _fractions(counts)
 
 
@@ -46,17 +47,28 @@ def pseudo_composition(
         raise UsageError(f"expected a lag of 0 or more, found {lag}")
     if not 0 <= weight < np.inf:
         raise UsageError(f"expected a weight of 0 or more, found {weight}")
-    unlikeness = coupling_matrix(coupling).ravel()
-    tau = np.zeros((len(sequences), lag))
-    for row, sequence in zip(tau, sequences, strict=True):
-        codes = encode(sequence)
-        counts = np.array([_pair_counts(codes, k + 1) for k in range(lag)], float)
-        row[:] = (_fractions(counts.reshape(lag, len(PAIR_COLUMNS))) * unlikeness).sum(axis=1)
+    tau = _correlations(pack(sequences), np.ascontiguousarray(coupling_matrix(coupling)), lag)
     return _fractions(np.hstack([composition(sequences), weight * tau]))
 
 
-def _pair_counts(codes: Ints, distance: int) -> Ints:
-    pairs = codes[:-distance].astype(np.intp) * SYMBOLS + codes[distance:]
+@kernel
+def _correlations(sequences: Packed, unlikeness: Floats, lag: int) -> Floats:
+    """For each sequence and distance, the mean unlikeness of the pairs that far apart."""
+    tau = np.zeros((len(sequences.starts) - 1, lag))
+    for row in range(len(tau)):
+        codes = sequences.codes[sequences.starts[row] : sequences.starts[row + 1]]
+        for distance in range(1, min(lag + 1, len(codes))):
+            total, count = 0.0, 0
+            for i in range(len(codes) - distance):
+                if codes[i] != UNKNOWN and codes[i + distance] != UNKNOWN:
+                    total += unlikeness[codes[i], codes[i + distance]]
+                    count += 1
+            tau[row, distance - 1] = total / max(count, 1)
+    return tau
+
+
+def _pair_counts(codes: Ints) -> Ints:
+    pairs = codes[:-1].astype(np.intp) * SYMBOLS + codes[1:]
     counts = np.bincount(pairs, minlength=SYMBOLS**2).reshape(SYMBOLS, SYMBOLS)
     return counts[:UNKNOWN, :UNKNOWN].ravel()
 
