@@ -203,7 +203,7 @@ JOBS = {
 DEFAULT_JOBS = (
     *("profiles", "search", "mmseqs", "segments", "embedding", "start_up", "many_profiles"),
     *(f"{job}:{name}" for name in ("bacteria", "uniprot") for job in ("profiles", "search")),
-    *("avx2", "diamond:examples", "large_search:tenfold"),
+    *("avx2", "diamond:examples", "diamond:tenfold", "large_search:tenfold"),
 )
 
 
