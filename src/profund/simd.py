@@ -1,8 +1,8 @@
 """Fixed-width vectors for Numba kernels.
 
-The operations are generic LLVM, which lowers them to AVX-512, AVX2, SSE or NEON, and spreads a
-vector that is wider than the CPU's over several registers. Loads and stores take a flat index into
-a contiguous array, and check no bounds.
+All operations but `look_up` are generic LLVM, which lowers them to AVX-512, AVX2, SSE or NEON, and
+spreads a vector that is wider than the CPU's over several registers. Loads and stores take a flat
+index into a contiguous array, and check no bounds.
 """
 
 import operator

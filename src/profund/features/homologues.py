@@ -99,10 +99,8 @@ class HomologueSearch:
         """A short or repetitive protein may not align even to itself."""
         copies = self._rows.get(sequence, [])
         records["identity"][np.isin(records["target"], copies)] = 1
-        unaligned = np.setdiff1d(copies, records["target"])
-        added = np.ones(len(unaligned), HOMOLOGUE)
-        added["target"], added["score"] = unaligned, len(sequence)
-        return np.concatenate([added, records])
+        added = [(row, len(sequence), 1, True) for row in copies if row not in records["target"]]
+        return np.concatenate([np.array(added, HOMOLOGUE), records])
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ BACKGROUND = np.array(
      2243, 4487, 5203, 4264, 5129, 7120, 5841, 6441, 1330, 3216]
 ) / 100_000  # fmt: skip
 _PSEUDOCOUNTS = 20
-_ODDS = np.exp(UNGAPPED_LAMBDA * BLOSUM62[:_RESIDUES, :_RESIDUES]).astype(np.float32)
+ODDS = np.exp(UNGAPPED_LAMBDA * BLOSUM62[:_RESIDUES, :_RESIDUES]).astype(np.float32)
 _BALANCING_ROUNDS = 4
 
 _WINDOW, _TRIGGER_BITS = 12, 1.9
@@ -107,7 +107,7 @@ def _rebalance(factors: Floats, frequencies: Floats, others: Floats) -> None:
     for b in range(_RESIDUES):
         weight = frequencies[b] * others[b]
         for a in range(_RESIDUES):
-            factors[a] += _ODDS[b, a] * weight
+            factors[a] += ODDS[b, a] * weight
     for a in range(_RESIDUES):
         factors[a] = np.float32(1) / factors[a]
 

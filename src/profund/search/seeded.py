@@ -14,7 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from profund.arrays import Bools, Ints
 from profund.jit import kernel
 from profund.residues import UNKNOWN, Packed
-from profund.search.scoring import BACKGROUND, BLOSUM62, UNGAPPED_LAMBDA
+from profund.search.scoring import BACKGROUND, ODDS, UNGAPPED_LAMBDA
 from profund.search.seeds import PATTERNS, Seeds, index_seeds, letters
 from profund.simd import (
     REGISTER_BYTES,
@@ -41,9 +41,8 @@ _PARTS = 16  # tasks for each pattern
 LETTERS = np.append(letters("A C D E FY G H IV KR LM N P Q S T W"), 128).astype(np.uint8)
 _MEMBERS = np.eye(16)[LETTERS[:UNKNOWN]] * BACKGROUND[:, None]
 _MEMBERS /= _MEMBERS.sum(axis=0)
-_ODDS = _MEMBERS.T @ np.exp(UNGAPPED_LAMBDA * BLOSUM62[:UNKNOWN, :UNKNOWN]) @ _MEMBERS
 SCORES = np.zeros((LETTERS[UNKNOWN] + 1, 16), np.int8)
-SCORES[:16] = np.rint(np.log(_ODDS) / UNGAPPED_LAMBDA)
+SCORES[:16] = np.rint(np.log(_MEMBERS.T @ ODDS @ _MEMBERS) / UNGAPPED_LAMBDA)
 
 
 class Side(NamedTuple):
